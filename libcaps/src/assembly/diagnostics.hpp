@@ -1,0 +1,21 @@
+#pragma once
+
+#include "support/text.hpp"
+
+namespace libcaps {
+
+struct Diagnostic {
+  size_t line = 0; // from 1; 0 where the assembler names no line of the source
+  size_t column = 0;
+  bool is_error = true; // else a warning
+  std::string message;
+
+  bool operator==(const Diagnostic&) const = default;
+};
+
+// Reads LLVM's "name:line:column: severity: message" lines, where `source_name` is how the name of
+// our source ends. An error inside a macro gets the line that invoked the macro. Messages of a
+// compiler driver, which say nothing about the source, are left out.
+std::vector<Diagnostic> parse_diagnostics(std::string_view log, std::string_view source_name);
+
+} // namespace libcaps

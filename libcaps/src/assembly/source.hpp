@@ -1,0 +1,40 @@
+// What can be told about assembly text without an assembler.
+#pragma once
+
+#include "support/text.hpp"
+
+namespace libcaps {
+
+// The instruction, without blanks around it or a ";" comment, if the text is one plain line: a
+// line that can neither reach outside the assembler nor sway a neighbour in a batch. Only these are
+// batched, cached, or assembled by the daemon.
+std::optional<std::string_view> plain_line(std::string_view text);
+
+// Without a byte-order mark, and with "\n" for every kind of line ending.
+std::string normalised_source(std::string_view source);
+
+struct SourceLine {
+  enum class Kind {
+    blank,       // or only comments and labels
+    instruction, // or a macro's invocation
+    directive,   // or an assignment
+    metadata     // of a kernel descriptor or a metadata block, with its first and last line
+  };
+  Kind kind = Kind::blank;
+  std::string_view text;  // without its line ending
+  std::string_view code;  // the part of `text` after labels and before a comment
+  std::string_view name;  // the first word of `code`
+  bool in_macro = false;  // inside .macro, .rept or .irp, so assembled any number of times
+  bool continues = false; // a /* comment is still open at its end
+};
+
+// The views point into `source`, which may have a byte-order mark and any line endings.
+std::vector<SourceLine> scan_source(std::string_view source);
+
+// Blanks the directives and metadata that tie compiler output to one target. Line numbers stay.
+std::string without_target_directives(std::string_view source);
+
+// The symbols and registers in a line of code.
+std::vector<std::string_view> words_in(std::string_view code);
+
+} // namespace libcaps

@@ -1,0 +1,30 @@
+#include "support/error.hpp"
+
+#include <algorithm>
+#include <array>
+#include <system_error>
+
+namespace libcaps {
+namespace {
+
+constexpr std::array k_status_names{
+    "Ok",      "BadInput",         "Absent",   "NoToolchain", "UnsupportedTarget", "ToolchainFailed",
+    "Timeout", "ToolchainChanged", "NotKnown", "NoDevice",    "SystemError"};
+static_assert(k_status_names.size() == CAPS_SYSTEM_ERROR + 1);
+
+} // namespace
+
+const char* status_name(caps_status status) {
+  const auto index = static_cast<size_t>(status);
+  return index < k_status_names.size() ? k_status_names[index] : "Unknown";
+}
+
+caps_status status_named(std::string_view name) {
+  const auto* found = std::ranges::find(k_status_names, name);
+  return found == k_status_names.end() ? CAPS_SYSTEM_ERROR
+                                       : static_cast<caps_status>(found - k_status_names.begin());
+}
+
+std::string errno_text(int number) { return std::generic_category().message(number); }
+
+} // namespace libcaps

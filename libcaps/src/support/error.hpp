@@ -1,0 +1,53 @@
+#pragma once
+
+#include "support/text.hpp"
+
+#include <caps/caps.h>
+
+#include <optional>
+#include <stdexcept>
+#include <utility>
+#include <variant>
+
+namespace libcaps {
+
+// The one exception of the library. Each interface turns its status into its own kind of error.
+class Error : public std::runtime_error {
+public:
+  template <typename... Parts>
+  explicit Error(caps_status status, const Parts&... parts)
+      : std::runtime_error(concat(parts...)), m_status(status) {}
+
+  [[nodiscard]] caps_status status() const { return m_status; }
+
+private:
+  caps_status m_status;
+};
+
+// The name of a status in JSON and Varlink, such as "UnsupportedTarget".
+const char* status_name(caps_status status);
+caps_status status_named(std::string_view name);
+
+std::string errno_text(int number);
+
+// One of several answers, any of which may fail without costing the others.
+template <typename T> class Result {
+public:
+  Result(T value) : m_content(std::move(value)) {}
+  Result(Error error) : m_content(std::move(error)) {}
+
+  [[nodiscard]] const Error* error() const { return std::get_if<Error>(&m_content); }
+
+  // Throws the error, if that is what this holds.
+  [[nodiscard]] const T& value() const {
+    if (const Error* failure = error()) {
+      throw Error(*failure);
+    }
+    return std::get<T>(m_content);
+  }
+
+private:
+  std::variant<T, Error> m_content;
+};
+
+} // namespace libcaps

@@ -1,0 +1,164 @@
+#include "support/file.hpp"
+
+#include "support/error.hpp"
+
+#include <array>
+#include <climits>
+#include <cstdio>
+#include <dirent.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <memory>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+namespace libcaps {
+
+Fd::~Fd() {
+  if (m_fd >= 0) {
+    close(m_fd);
+  }
+}
+
+MappedFile::MappedFile(const std::string& path) {
+  const Fd file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  struct stat status{};
+  if (file && fstat(file.get(), &status) == 0) {
+    const auto size = static_cast<size_t>(status.st_size);
+    if (void* start = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.get(), 0);
+        start != MAP_FAILED) {
+      m_bytes = {static_cast<const char*>(start), size};
+    }
+  }
+}
+
+MappedFile::~MappedFile() {
+  if (!m_bytes.empty()) {
+    munmap(const_cast<char*>(m_bytes.data()), m_bytes.size());
+  }
+}
+
+int read_all(int fd, std::string& text, size_t limit) {
+  std::array<char, 16384> block;
+  while (text.size() <= limit) {
+    const ssize_t count = TEMP_FAILURE_RETRY(read(fd, block.data(), block.size()));
+    if (count <= 0) {
+      return count == 0 ? 0 : errno;
+    }
+    text.append(block.data(), static_cast<size_t>(count));
+  }
+  return EFBIG;
+}
+
+int read_file(const std::string& path, std::string& text, size_t limit) {
+  const Fd file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  return file ? read_all(file.get(), text, limit) : errno;
+}
+
+int write_all(int fd, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t count = TEMP_FAILURE_RETRY(write(fd, bytes.data(), bytes.size()));
+    if (count < 0) {
+      return errno;
+    }
+    bytes.remove_prefix(static_cast<size_t>(count));
+  }
+  return 0;
+}
+
+std::string read_input(const std::string& path) {
+  std::string text;
+  const int error = path == "-" ? read_all(STDIN_FILENO, text, k_largest_input)
+                                : read_file(path, text, k_largest_input);
+  if (error == EFBIG) {
+    throw Error(CAPS_BAD_INPUT, quoted(path), " is past the limit of ", k_largest_input >> 20,
+                " MiB");
+  }
+  if (error != 0) {
+    throw Error(CAPS_BAD_INPUT, "cannot read ", quoted(path), ": ", errno_text(error));
+  }
+  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) {
+    throw Error(CAPS_BAD_INPUT, quoted(path), " is UTF-16; save it as UTF-8");
+  }
+  return text;
+}
+
+void replace_file(const std::string& path, std::string_view content) {
+  const std::string resolved = real_path(path);
+  const std::string destination = resolved.empty() ? path : resolved;
+  const std::string draft = concat(destination, ".new", gettid());
+  struct stat old{};
+  const bool existed = stat(destination.c_str(), &old) == 0;
+  if (existed && !S_ISREG(old.st_mode)) {
+    throw Error(CAPS_BAD_INPUT, "cannot replace ", quoted(path), ": not a regular file");
+  }
+  const Fd file(open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+  int error = file ? write_all(file.get(), content) : errno;
+  if (error == 0 && ((existed && fchmod(file.get(), old.st_mode & ALLPERMS) != 0) ||
+                     fsync(file.get()) != 0 || rename(draft.c_str(), destination.c_str()) != 0)) {
+    error = errno;
+  }
+  if (error != 0) {
+    unlink(draft.c_str());
+    throw Error(CAPS_SYSTEM_ERROR, "cannot write ", quoted(path), ": ", errno_text(error));
+  }
+}
+
+Fd memory_file(std::string_view content) {
+  Fd file(memfd_create("libcaps", MFD_CLOEXEC));
+  if (const int error = file ? write_all(file.get(), content) : errno) {
+    throw Error(CAPS_SYSTEM_ERROR, "cannot make a file in memory: ", errno_text(error));
+  }
+  lseek(file.get(), 0, SEEK_SET);
+  fcntl(file.get(), F_SETFL, O_APPEND);
+  return file;
+}
+
+std::string memory_file_content(int fd) {
+  std::string content;
+  lseek(fd, 0, SEEK_SET);
+  read_all(fd, content, SIZE_MAX);
+  return content;
+}
+
+Strings list_folder(const std::string& path) {
+  Strings names;
+  const std::unique_ptr<DIR, int (*)(DIR*)> folder(opendir(path.c_str()), closedir);
+  while (const dirent* entry = folder ? readdir(folder.get()) : nullptr) {
+    if (entry->d_name[0] != '.') {
+      names.emplace_back(entry->d_name);
+    }
+  }
+  return names;
+}
+
+void remove_tree(const std::string& path) {
+  const auto remove_entry = [](const char* entry, const struct stat*, int, FTW*) {
+    return remove(entry);
+  };
+  nftw(path.c_str(), remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+}
+
+std::string real_path(const std::string& path) {
+  std::array<char, PATH_MAX> resolved;
+  return realpath(path.c_str(), resolved.data()) != nullptr ? resolved.data() : "";
+}
+
+std::string absolute_path(const std::string& path) {
+  return path.starts_with('/') ? path : concat(real_path("."), "/", path);
+}
+
+std::string_view base_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }
+
+std::string folder_of(std::string_view path) {
+  const size_t slash = path.rfind('/');
+  return slash == std::string_view::npos ? "." : std::string(path.substr(0, slash));
+}
+
+std::string temporary_folder() {
+  const std::string named = environment("TMPDIR");
+  return named.empty() ? P_tmpdir : absolute_path(named);
+}
+
+} // namespace libcaps

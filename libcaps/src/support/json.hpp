@@ -1,0 +1,24 @@
+// Only the names of the JSON types: a source file that builds values includes the library itself.
+#pragma once
+
+#include "support/error.hpp"
+
+#include <nlohmann/json_fwd.hpp>
+
+namespace libcaps {
+
+using Json = nlohmann::json;
+
+inline constexpr int k_deepest_json = 32;
+
+// Throws CAPS_BAD_INPUT, naming `what`, if the text is not JSON or nests too deeply.
+Json parse_json(std::string_view text, std::string_view what);
+
+// Bytes that are not UTF-8 become U+FFFD. An indent of -1 gives one line.
+std::string dump_json(const Json& value, int indent = -1);
+
+// A result with several answers lists under "errors" those that it could not give.
+void add_error(Json& result, const Error& error);
+std::vector<Error> errors_in(const Json& result);
+
+} // namespace libcaps

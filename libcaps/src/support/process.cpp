@@ -1,0 +1,120 @@
+#include "support/process.hpp"
+
+#include "support/error.hpp"
+
+#include <csignal>
+#include <cstring>
+#include <fcntl.h>
+#include <poll.h>
+#include <spawn.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+namespace libcaps {
+namespace {
+
+std::vector<char*> c_strings(const Strings& strings) {
+  std::vector<char*> pointers;
+  pointers.reserve(strings.size() + 1);
+  for (const std::string& text : strings) {
+    pointers.push_back(const_cast<char*>(text.c_str()));
+  }
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+// A host may have closed its standard streams; ours must not take their numbers.
+Fd above_standard_streams(int fd) { return Fd(fcntl(fd, F_DUPFD_CLOEXEC, Child::k_socket + 1)); }
+
+} // namespace
+
+pid_t spawn(const Strings& command, const Strings& environment, const std::array<int, 4>& files,
+            bool own_process_group) {
+  const std::vector<char*> arguments = c_strings(command);
+  const std::vector<char*> variables = c_strings(environment);
+
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  std::array<Fd, 4> copies;
+  int number = 0;
+  for (const int file : files) {
+    if (file < 0) {
+      posix_spawn_file_actions_addopen(&actions, number, "/dev/null", O_RDWR, 0);
+    } else {
+      Fd& copy = copies.at(static_cast<size_t>(number)) = above_standard_streams(file);
+      posix_spawn_file_actions_adddup2(&actions, copy.get(), number);
+    }
+    ++number;
+  }
+  posix_spawn_file_actions_addclosefrom_np(&actions, number);
+
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  sigset_t signals;
+  sigemptyset(&signals);
+  posix_spawnattr_setsigmask(&attributes, &signals);
+  sigfillset(&signals);
+  posix_spawnattr_setsigdefault(&attributes, &signals);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF |
+                                            (own_process_group ? POSIX_SPAWN_SETPGROUP : 0));
+
+  pid_t pid = 0;
+  const int error =
+      posix_spawnp(&pid, arguments[0], &actions, &attributes, arguments.data(), variables.data());
+  posix_spawnattr_destroy(&attributes);
+  posix_spawn_file_actions_destroy(&actions);
+  if (error != 0) {
+    throw Error(CAPS_SYSTEM_ERROR, "cannot run ", command[0], ": ", errno_text(error));
+  }
+  return pid;
+}
+
+std::string describe_ending(int status) {
+  if (!WIFSIGNALED(status)) {
+    return concat("exited with status ", WEXITSTATUS(status));
+  }
+  const char* name = sigabbrev_np(WTERMSIG(status));
+  return WTERMSIG(status) == SIGXFSZ
+             ? "passed its limit on output"
+             : concat("crashed or was killed (SIG", name != nullptr ? name : "RT", ")");
+}
+
+Child::Child(const Strings& command, const Strings& environment)
+    : m_output(above_standard_streams(memory_file().get())) {
+  std::array<int, 2> ends{};
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+    throw Error(CAPS_SYSTEM_ERROR, "cannot make a socket: ", errno_text(errno));
+  }
+  const Fd theirs(ends[1]);
+  m_socket = above_standard_streams(Fd(ends[0]).get());
+  m_pid = spawn(command, environment, {-1, m_output.get(), m_output.get(), theirs.get()}, true);
+}
+
+void Child::reap() {
+  const pid_t pid = std::exchange(m_pid, 0);
+  siginfo_t state{};
+  // A host that ignores SIGCHLD, or waits for every child, may have freed the number already.
+  if (pid == 0 || waitid(P_PID, static_cast<id_t>(pid), &state, WEXITED | WNOHANG | WNOWAIT) != 0) {
+    return;
+  }
+  kill(-pid, SIGKILL);
+  // One that is stuck in a driver does not die, and must not take its caller with it.
+  const bool gone = wait_for(m_socket.get(), POLLRDHUP, Clock::now() + std::chrono::seconds(1));
+  int status = 0;
+  if (TEMP_FAILURE_RETRY(waitpid(pid, &status, gone ? 0 : WNOHANG)) == pid) {
+    m_status = status;
+  }
+}
+
+std::string Child::stop() {
+  reap();
+  std::string ending = m_status ? describe_ending(*m_status) : "crashed or was killed";
+  const std::string output = memory_file_content(m_output.get());
+  if (const std::string_view words = trim(output); !words.empty()) {
+    ending += concat(": ", quoted(words.substr(0, words.find('\n'))));
+  }
+  return ending;
+}
+
+} // namespace libcaps

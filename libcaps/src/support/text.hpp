@@ -1,0 +1,74 @@
+// ASCII text helpers. None depends on the host's locale.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+namespace libcaps {
+
+using Strings = std::vector<std::string>;
+
+inline constexpr std::string_view k_blanks = " \t\r\n";
+
+template <typename... Parts> std::string concat(const Parts&... parts) {
+  std::string text;
+  const auto append = [&text]<typename Part>(const Part& part) {
+    if constexpr (std::is_arithmetic_v<Part> && !std::is_same_v<Part, char>) {
+      text += std::to_string(part);
+    } else {
+      text += part;
+    }
+  };
+  (append(parts), ...);
+  return text;
+}
+
+template <typename Range> std::string join(const Range& items, std::string_view separator) {
+  std::string text;
+  std::string_view before;
+  for (const auto& item : items) {
+    text.append(before).append(item);
+    before = separator;
+  }
+  return text;
+}
+
+constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
+constexpr bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
+constexpr bool is_word_character(char c) { return is_letter(c) || is_digit(c) || c == '_'; }
+constexpr bool contains(std::string_view text, std::string_view part) {
+  return text.find(part) != std::string_view::npos;
+}
+
+std::string_view trim(std::string_view text);
+std::string lower(std::string_view text);
+std::string upper(std::string_view text);
+
+// The non-empty pieces between any of the separators.
+std::vector<std::string_view> split(std::string_view text, std::string_view separators);
+
+// Every line, blank ones too, without its "\n".
+std::vector<std::string_view> split_lines(std::string_view text);
+
+// The whole text as a number, or nothing.
+std::optional<uint64_t> parse_number(std::string_view text, int base = 10);
+
+std::string to_hex(std::string_view bytes, std::string_view separator = "");
+
+// A user's text in quotes for a message: cut short, with control characters made harmless.
+std::string quoted(std::string_view text);
+std::string printable(std::string_view text);
+std::string shell_quoted(std::string_view word);
+
+// "; did you mean X?" for the candidate nearest to a mistyped word, or "" if none is near.
+std::string suggestion(std::string_view word, std::span<const std::string_view> candidates);
+
+// Empty when the variable is unset, or when the host runs setuid.
+std::string environment(const char* name);
+
+} // namespace libcaps

@@ -1,0 +1,49 @@
+// Every spelling of a target, and the one canonical form they lead to.
+#pragma once
+
+#include "catalogue/catalogue.hpp"
+#include "support/error.hpp"
+
+namespace libcaps {
+
+inline constexpr std::string_view k_triple = "amdgcn-amd-amdhsa";
+
+struct Target {
+  std::string processor;
+  std::optional<bool> sramecc; // unset: either
+  std::optional<bool> xnack;
+  const Processor* entry = nullptr; // null where the catalogue does not cover the processor
+
+  // Such as "gfx90a:sramecc+:xnack-".
+  [[nodiscard]] std::string name() const;
+  [[nodiscard]] bool has_wave(int size) const;
+  [[nodiscard]] int default_wave() const { return has_wave(32) ? 32 : 64; }
+
+  // `requested`, or the default for 0. Throws CAPS_BAD_INPUT for a size that the target lacks.
+  [[nodiscard]] int wave(int requested) const;
+
+  bool operator==(const Target&) const = default;
+};
+
+// One concrete or generic target. Throws CAPS_BAD_INPUT.
+Target parse_target(std::string_view text);
+
+// A list as it was typed, with families expanded. `all` and `native` depend on a toolchain and on
+// a host, so they stay words for the caller to expand.
+enum class TargetWord { all, native };
+using TargetItem = std::variant<Target, TargetWord>;
+std::vector<TargetItem> parse_target_list(std::string_view text);
+
+// (9, 0, 10) is gfx90a. Empty if the numbers cannot make a name.
+std::string processor_name(uint64_t major, uint64_t minor, uint64_t stepping);
+
+// The reverse; nothing for a generic target.
+std::optional<std::array<int, 3>> processor_version(std::string_view processor);
+
+// Orders names by generation: gfx90a, gfx942, gfx1010.
+bool precedes(std::string_view a, std::string_view b);
+
+// The error for a name that neither the catalogue nor any toolchain knows.
+Error not_a_target(std::string_view name);
+
+} // namespace libcaps

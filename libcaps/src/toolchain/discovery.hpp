@@ -1,0 +1,24 @@
+#pragma once
+
+#include "toolchain/toolchain.hpp"
+
+namespace libcaps {
+
+// What decides the toolchain: `named` if there is one, else CAPS_TOOLCHAIN, else ROCM_PATH.
+struct ToolchainChoice {
+  explicit ToolchainChoice(std::string_view named);
+
+  std::string name; // a path, a prefix, or a name on PATH; empty for the system's default
+  bool from_rocm_path = false;
+  std::string search_path; // PATH, where it matters
+
+  bool operator==(const ToolchainChoice&) const = default;
+};
+
+// Throws CAPS_NO_TOOLCHAIN with the cause.
+Toolchain find_toolchain(const ToolchainChoice& choice);
+
+// Every toolchain on this host, each once, the default first.
+std::vector<Toolchain> installed_toolchains();
+
+} // namespace libcaps

@@ -1,0 +1,23 @@
+// Finds libraries where the dynamic loader would, without loading them. The worker checks the
+// result against what the loader really mapped.
+#pragma once
+
+#include "toolchain/witnesses.hpp"
+
+namespace libcaps {
+
+struct CachedLibrary {
+  std::string name;
+  std::string path;
+};
+
+// The entries of the loader's cache whose names start with `prefix`, in the loader's order.
+std::vector<CachedLibrary> cached_libraries(std::string_view prefix, Witnesses& witnesses);
+
+// The folders of an RPATH or RUNPATH, with $ORIGIN filled in.
+Strings search_folders(std::string_view search_path, const std::string& origin);
+
+// Looks in `folders`, then in the cache, then in the system's folders. Empty if it is nowhere.
+std::string find_library(const std::string& name, const Strings& folders, Witnesses& witnesses);
+
+} // namespace libcaps

@@ -1,0 +1,110 @@
+#include "toolchain/toolchain.hpp"
+
+#include "catalogue/tables.hpp"
+#include "support/error.hpp"
+#include "support/file.hpp"
+#include "support/hash.hpp"
+#include "toolchain/binary.hpp"
+#include "toolchain/library_search.hpp"
+
+#include <algorithm>
+#include <sys/stat.h>
+#include <unistd.h>
+
+namespace libcaps {
+namespace {
+
+Backend backend_of(const std::string& path, const Binary& binary) {
+  if (binary.form == Binary::Form::executable || binary.form == Binary::Form::script) {
+    if (access(path.c_str(), X_OK) != 0) {
+      throw Error(CAPS_NO_TOOLCHAIN, "the toolchain ", quoted(path), " is not executable");
+    }
+    return Backend::executable;
+  }
+  const std::string_view name = binary.soname.empty() ? base_name(path) : binary.soname;
+  if (binary.form == Binary::Form::library && name.starts_with("libamd_comgr")) {
+    return Backend::comgr;
+  }
+  if (binary.form == Binary::Form::library && name.starts_with("libLLVM")) {
+    return Backend::llvm_library;
+  }
+  throw Error(CAPS_NO_TOOLCHAIN, "the toolchain ", quoted(path),
+              " is not executable, and is neither libamd_comgr nor libLLVM");
+}
+
+// Breadth first and once per name, as the loader goes.
+void add_libraries(Toolchain& toolchain, const Binary& first) {
+  struct Loaded {
+    Binary binary;
+    std::string path;
+    Strings inherited_folders;
+  };
+  std::vector<Loaded> loaded{{first, toolchain.path, {}}};
+  Strings names;
+  for (size_t next = 0; next < loaded.size(); ++next) {
+    const Loaded current = loaded[next];
+    if (std::ranges::none_of(current.binary.needed, is_assembling_library)) {
+      continue;
+    }
+    const std::string origin = folder_of(next == 0 ? real_path(current.path) : current.path);
+    Strings inherited = search_folders(current.binary.rpath, origin);
+    inherited.insert(inherited.end(), current.inherited_folders.begin(),
+                     current.inherited_folders.end());
+    const Strings folders =
+        current.binary.runpath.empty() ? inherited : search_folders(current.binary.runpath, origin);
+    for (const std::string& name : current.binary.needed) {
+      if (!is_assembling_library(name) || std::ranges::find(names, name) != names.end()) {
+        continue;
+      }
+      names.push_back(name);
+      const std::string path = find_library(name, folders, toolchain.witnesses);
+      if (path.empty()) {
+        throw Error(CAPS_NO_TOOLCHAIN, "the toolchain ", quoted(toolchain.path), " needs ", name,
+                    ", which is not in its run path or on the system (LD_LIBRARY_PATH is ignored)");
+      }
+      loaded.push_back({inspect_binary(path), path, inherited});
+      toolchain.files.push_back(
+          {path, toolchain.witnesses.look_at(path), loaded.back().binary.build_id});
+    }
+  }
+}
+
+} // namespace
+
+bool Toolchain::files_unchanged() const {
+  return std::ranges::all_of(
+      files, [](const ToolchainFile& file) { return FileStamp::of(file.path) == file.stamp; });
+}
+
+bool is_assembling_library(std::string_view path) {
+  const std::string_view name = base_name(path);
+  return name.starts_with("libLLVM") || name.starts_with("libclang") ||
+         name.starts_with("libamd_comgr");
+}
+
+Toolchain identify_toolchain(const std::string& path, Witnesses witnesses) {
+  const FileStamp stamp = witnesses.look_at(path);
+  if (!S_ISREG(stamp.mode)) {
+    throw Error(CAPS_NO_TOOLCHAIN, "the toolchain ", quoted(path),
+                stamp.exists() ? " is not a regular file" : " does not exist or cannot be reached");
+  }
+  const Binary binary = inspect_binary(path);
+  Toolchain toolchain;
+  toolchain.path = absolute_path(path);
+  toolchain.backend = backend_of(path, binary);
+  toolchain.files.push_back({toolchain.path, stamp, binary.build_id});
+  toolchain.witnesses = std::move(witnesses);
+  add_libraries(toolchain, binary);
+
+  // One multi-call binary may be both clang and llvm-mc, by the name it is run under.
+  std::string facts = concat(k_catalogue_hash, contains(base_name(path), "llvm-mc") ? "m" : "");
+  toolchain.is_cacheable = binary.form != Binary::Form::script;
+  for (const ToolchainFile& file : toolchain.files) {
+    facts += concat(" ", file.build_id, " ", file.stamp.text());
+    toolchain.is_cacheable = toolchain.is_cacheable && !file.stamp.is_unsettled();
+  }
+  toolchain.fingerprint = digest(facts);
+  return toolchain;
+}
+
+} // namespace libcaps
