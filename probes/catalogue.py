@@ -44,6 +44,29 @@ def matches(patterns: str, processor: str) -> bool:
     return any(fnmatchcase(processor, pattern) for pattern in patterns.split())
 
 
+def expand_braces(patterns: str) -> list[str]:
+    """As a shell does: "a{b,c} d" is ab, ac and d. Braces may nest."""
+    names = []
+    for pattern in patterns.split():
+        start = pattern.find("{")
+        if start < 0:
+            names.append(pattern)
+            continue
+        depth, cuts = 0, [start]
+        for at, character in enumerate(pattern[start:], start):
+            depth += {"{": 1, "}": -1}.get(character, 0)
+            if depth == 0 or (depth == 1 and character == ","):
+                cuts.append(at)
+            if depth == 0:
+                break
+        if depth != 0:
+            raise CatalogueError(f"{pattern} has a brace that is never closed")
+        head, tail = pattern[:start], pattern[cuts[-1]:][1:]
+        for left, right in zip(cuts, cuts[1:]):
+            names += expand_braces(head + pattern[left:right][1:] + tail)
+    return names
+
+
 @dataclass
 class Term:
     """A line that must assemble, or a key that must be set."""

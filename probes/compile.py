@@ -13,6 +13,7 @@ from pathlib import Path
 
 from catalogue import ABSENT, UNKNOWN, Catalogue, CatalogueError, Cell, Key, Term, load_json
 from matrix import expand_matrix
+from spellings import expand_spellings
 
 
 def literal(text: str) -> str:
@@ -75,10 +76,8 @@ def processor_rows(catalogue: Catalogue) -> tuple[list[str], list[str]]:
 
 def documents(catalogue: Catalogue, folder: Path) -> list[str]:
     """What only a few commands read stays JSON, and is parsed when one of them runs."""
-    texts = {
-        name: load_json(folder / f"{name}.json")
-        for name in ("device-ids", "known-errors", "spellings")
-    }
+    texts = {name: load_json(folder / f"{name}.json") for name in ("device-ids", "known-errors")}
+    texts["spellings"] = expand_spellings(folder / "spellings.json")
     for target, instructions in expand_matrix(catalogue, folder / "matrix.json").items():
         texts[f"matrix/{target}"] = instructions
     return [

@@ -51,14 +51,13 @@ bool is_caret_line(std::string_view text) {
   return contains(text, "^") && text.find_first_not_of(" \t~^") == std::string_view::npos;
 }
 
-// ASCII alone, since a message may quote any byte of the source and travels in JSON.
-std::string clean_message(std::string_view message) {
+} // namespace
+
+std::string ascii_message(std::string_view message) {
   std::string text = printable(trim(message).substr(0, k_longest_message));
   std::ranges::replace_if(text, [](unsigned char c) { return c > 0x7f; }, '?');
   return text;
 }
-
-} // namespace
 
 std::vector<Diagnostic> parse_diagnostics(std::string_view log, std::string_view source_name) {
   std::vector<Diagnostic> diagnostics;
@@ -83,7 +82,7 @@ std::vector<Diagnostic> parse_diagnostics(std::string_view log, std::string_view
     const bool names_other_file = !is_ours && !heading->file.starts_with('<');
     diagnostics.push_back(
         {is_ours ? heading->line : 0, is_ours ? heading->column : 0, heading->severity == "error: ",
-         clean_message(names_other_file
+         ascii_message(names_other_file
                            ? concat(heading->file, ":", heading->line, ": ", heading->message)
                            : heading->message)});
   }

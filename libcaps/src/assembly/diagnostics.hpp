@@ -13,6 +13,9 @@ struct Diagnostic {
   bool operator==(const Diagnostic&) const = default;
 };
 
+// Cut short, and ASCII alone: a message may quote any byte of the source, and travels in JSON.
+std::string ascii_message(std::string_view message);
+
 // Reads LLVM's "name:line:column: severity: message" lines, where `source_name` is how the name of
 // our source ends. An error inside a macro gets the line that invoked the macro. Messages of a
 // compiler driver, which say nothing about the source, are left out.

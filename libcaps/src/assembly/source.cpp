@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 
 namespace libcaps {
 namespace {
@@ -183,6 +184,37 @@ std::vector<SourceLine> scan_source(std::string_view source) {
     }
   }
   return lines;
+}
+
+std::vector<bool> certainly_assembled(const std::vector<SourceLine>& lines) {
+  const auto macro_of = [](const SourceLine& line) {
+    return lower(first_word(after_spaces(line.code.substr(line.name.size()))));
+  };
+  std::set<std::string> macros;
+  std::set<std::string> invoked;
+  bool includes = false; // another file may define any macro
+  for (const SourceLine& line : lines) {
+    const std::string name = lower(line.name);
+    includes = includes || name == ".include";
+    if (name == ".macro") {
+      macros.insert(macro_of(line));
+    } else if (macros.contains(name)) {
+      invoked.insert(name);
+    }
+  }
+  std::vector<bool> certain;
+  int conditions = 0;
+  bool in_unused_macro = false;
+  for (const SourceLine& line : lines) {
+    const std::string name = lower(line.name);
+    conditions += (name.starts_with(".if") ? 1 : 0) - (name == ".endif" ? 1 : 0);
+    in_unused_macro = name == ".macro" ? !invoked.contains(macro_of(line))
+                                       : in_unused_macro && line.in_macro;
+    const bool is_pasted = line.code.substr(line.name.size()).starts_with('\\');
+    certain.push_back(line.kind == SourceLine::Kind::instruction && conditions == 0 && !includes &&
+                      !in_unused_macro && !is_pasted && !macros.contains(name));
+  }
+  return certain;
 }
 
 std::string without_target_directives(std::string_view source) {

@@ -31,6 +31,10 @@ struct SourceLine {
 // The views point into `source`, which may have a byte-order mark and any line endings.
 std::vector<SourceLine> scan_source(std::string_view source);
 
+// For each line, whether it is an instruction that is sure to be assembled as it stands: not under
+// an .if, not in a macro that nothing invokes, and not itself the invocation of one.
+std::vector<bool> certainly_assembled(const std::vector<SourceLine>& lines);
+
 // Blanks the directives and metadata that tie compiler output to one target. Line numbers stay.
 std::string without_target_directives(std::string_view source);
 

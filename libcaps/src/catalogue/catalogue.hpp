@@ -24,6 +24,9 @@ const Key* find_key(std::string_view name);
 // Throws CAPS_BAD_INPUT with a suggestion.
 const Key& key_named(std::string_view name);
 
+// "; did you mean X?", or "" if no key is near.
+std::string key_suggestion(std::string_view name);
+
 const Processor* find_processor(std::string_view name);
 
 // The JSON text of a part of the catalogue that is not compiled to tables; empty if there is none.

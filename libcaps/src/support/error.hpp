@@ -28,6 +28,14 @@ private:
 const char* status_name(caps_status status);
 caps_status status_named(std::string_view name);
 
+// From 0 for success, by way of "no" and "asked wrongly", to 3 for "could not answer".
+constexpr int severity(caps_status status) {
+  if (status == CAPS_OK || status == CAPS_ABSENT) {
+    return status == CAPS_OK ? 0 : 1;
+  }
+  return status == CAPS_BAD_INPUT ? 2 : 3;
+}
+
 std::string errno_text(int number);
 
 // One of several answers, any of which may fail without costing the others.
@@ -44,6 +52,12 @@ public:
       throw Error(*failure);
     }
     return std::get<T>(m_content);
+  }
+
+  // The function's result for the value, or the same error.
+  template <typename Function> [[nodiscard]] auto map(Function function) const {
+    using Mapped = Result<decltype(function(value()))>;
+    return error() != nullptr ? Mapped(*error()) : Mapped(function(value()));
   }
 
 private:

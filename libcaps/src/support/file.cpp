@@ -72,14 +72,14 @@ std::string read_input(const std::string& path) {
   const int error = path == "-" ? read_all(STDIN_FILENO, text, k_largest_input)
                                 : read_file(path, text, k_largest_input);
   if (error == EFBIG) {
-    throw Error(CAPS_BAD_INPUT, quoted(path), " is past the limit of ", k_largest_input >> 20,
+    throw Error(CAPS_BAD_INPUT, quote(path), " is past the limit of ", k_largest_input >> 20,
                 " MiB");
   }
   if (error != 0) {
-    throw Error(CAPS_BAD_INPUT, "cannot read ", quoted(path), ": ", errno_text(error));
+    throw Error(CAPS_BAD_INPUT, "cannot read ", quote(path), ": ", errno_text(error));
   }
   if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) {
-    throw Error(CAPS_BAD_INPUT, quoted(path), " is UTF-16; save it as UTF-8");
+    throw Error(CAPS_BAD_INPUT, quote(path), " is UTF-16; save it as UTF-8");
   }
   return text;
 }
@@ -91,7 +91,7 @@ void replace_file(const std::string& path, std::string_view content) {
   struct stat old{};
   const bool existed = stat(destination.c_str(), &old) == 0;
   if (existed && !S_ISREG(old.st_mode)) {
-    throw Error(CAPS_BAD_INPUT, "cannot replace ", quoted(path), ": not a regular file");
+    throw Error(CAPS_BAD_INPUT, "cannot replace ", quote(path), ": not a regular file");
   }
   const Fd file(open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
   int error = file ? write_all(file.get(), content) : errno;
@@ -101,7 +101,7 @@ void replace_file(const std::string& path, std::string_view content) {
   }
   if (error != 0) {
     unlink(draft.c_str());
-    throw Error(CAPS_SYSTEM_ERROR, "cannot write ", quoted(path), ": ", errno_text(error));
+    throw Error(CAPS_SYSTEM_ERROR, "cannot write ", quote(path), ": ", errno_text(error));
   }
 }
 
@@ -111,7 +111,6 @@ Fd memory_file(std::string_view content) {
     throw Error(CAPS_SYSTEM_ERROR, "cannot make a file in memory: ", errno_text(error));
   }
   lseek(file.get(), 0, SEEK_SET);
-  fcntl(file.get(), F_SETFL, O_APPEND);
   return file;
 }
 
@@ -131,6 +130,17 @@ Strings list_folder(const std::string& path) {
     }
   }
   return names;
+}
+
+int make_folders(const std::string& path, mode_t mode) {
+  if (mkdir(path.c_str(), mode) == 0 || errno == EEXIST) {
+    return 0;
+  }
+  if (errno != ENOENT || !contains(path, "/")) {
+    return errno;
+  }
+  const int error = make_folders(folder_of(path), mode);
+  return error != 0 || mkdir(path.c_str(), mode) == 0 || errno == EEXIST ? error : errno;
 }
 
 void remove_tree(const std::string& path) {

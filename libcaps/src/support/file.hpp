@@ -2,6 +2,7 @@
 
 #include "support/text.hpp"
 
+#include <sys/types.h>
 #include <utility>
 
 namespace libcaps {
@@ -52,12 +53,15 @@ std::string read_input(const std::string& path);
 // Readers see the old content or the new, never a part. Follows links and keeps the mode.
 void replace_file(const std::string& path, std::string_view content);
 
-// An anonymous file that every writer appends to, and its content.
+// An anonymous file, and its content.
 Fd memory_file(std::string_view content = {});
 std::string memory_file_content(int fd);
 
 // The names in a folder, unsorted; none if it cannot be read.
 Strings list_folder(const std::string& path);
+
+// With any that are missing above it. Returns 0 or an errno.
+int make_folders(const std::string& path, mode_t mode);
 void remove_tree(const std::string& path);
 
 // Empty if the path does not resolve.

@@ -33,6 +33,14 @@ std::string dump_json(const Json& value, int indent) {
   return value.dump(indent, ' ', false, Json::error_handler_t::replace);
 }
 
+const Json& member(const Json& value, std::string_view name) {
+  static const Json none;
+  const auto found = value.find(name);
+  return found == value.end() ? none : *found;
+}
+
+Json text_or_null(std::string_view text) { return text.empty() ? Json() : Json(text); }
+
 void add_error(Json& result, const Error& error) {
   constexpr size_t most = 100;
   Json entry{{"status", status_name(error.status())}, {"message", error.what()}};
@@ -44,11 +52,18 @@ void add_error(Json& result, const Error& error) {
 
 std::vector<Error> errors_in(const Json& result) {
   std::vector<Error> errors;
-  for (const Json& entry : result.value("errors", Json::array())) {
+  for (const Json& entry : member(result, "errors")) {
     errors.emplace_back(status_named(entry.at("status").get<std::string>()),
                         entry.at("message").get<std::string>());
   }
   return errors;
+}
+
+std::optional<Error> worst_error_in(const Json& result) {
+  const std::vector<Error> errors = errors_in(result);
+  const auto worst = std::ranges::max_element(
+      errors, {}, [](const Error& error) { return severity(error.status()); });
+  return worst == errors.end() ? std::nullopt : std::optional(*worst);
 }
 
 } // namespace libcaps

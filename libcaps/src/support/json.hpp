@@ -17,8 +17,14 @@ Json parse_json(std::string_view text, std::string_view what);
 // Bytes that are not UTF-8 become U+FFFD. An indent of -1 gives one line.
 std::string dump_json(const Json& value, int indent = -1);
 
+// The member, or null if the value is no object or has none of that name.
+const Json& member(const Json& value, std::string_view name);
+
+Json text_or_null(std::string_view text);
+
 // A result with several answers lists under "errors" those that it could not give.
 void add_error(Json& result, const Error& error);
 std::vector<Error> errors_in(const Json& result);
+std::optional<Error> worst_error_in(const Json& result);
 
 } // namespace libcaps

@@ -6,6 +6,7 @@
 #include <cstring>
 #include <fcntl.h>
 #include <poll.h>
+#include <sched.h>
 #include <spawn.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -80,8 +81,15 @@ std::string describe_ending(int status) {
              : concat("crashed or was killed (SIG", name != nullptr ? name : "RT", ")");
 }
 
+size_t usable_processors() {
+  cpu_set_t allowed;
+  const bool known = sched_getaffinity(0, sizeof allowed, &allowed) == 0;
+  return known ? static_cast<size_t>(CPU_COUNT(&allowed)) : CPU_SETSIZE;
+}
+
 Child::Child(const Strings& command, const Strings& environment)
     : m_output(above_standard_streams(memory_file().get())) {
+  fcntl(m_output.get(), F_SETFL, O_APPEND); // so that the child can empty it
   std::array<int, 2> ends{};
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
     throw Error(CAPS_SYSTEM_ERROR, "cannot make a socket: ", errno_text(errno));
@@ -112,7 +120,7 @@ std::string Child::stop() {
   std::string ending = m_status ? describe_ending(*m_status) : "crashed or was killed";
   const std::string output = memory_file_content(m_output.get());
   if (const std::string_view words = trim(output); !words.empty()) {
-    ending += concat(": ", quoted(words.substr(0, words.find('\n'))));
+    ending += concat(": ", quote(words.substr(0, words.find('\n'))));
   }
   return ending;
 }

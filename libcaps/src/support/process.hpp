@@ -16,6 +16,9 @@ pid_t spawn(const Strings& command, const Strings& environment, const std::array
 // Words for a wait status, such as "was killed by SIGSEGV".
 std::string describe_ending(int status);
 
+// The processors that this process may use.
+size_t usable_processors();
+
 // A process of ours, with a socket as its descriptor 3. It is ended with all that it started.
 class Child {
 public:

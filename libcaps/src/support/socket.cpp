@@ -6,8 +6,47 @@
 #include <climits>
 #include <poll.h>
 #include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
 
 namespace libcaps {
+namespace {
+
+template <typename Action> Fd unix_socket(const std::string& path, Action attach) {
+  sockaddr_un address{AF_UNIX, {}};
+  if (path.copy(address.sun_path, sizeof address.sun_path - 1) < path.size()) {
+    errno = ENAMETOOLONG;
+    return {};
+  }
+  Fd fd(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  if (fd && attach(fd.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address)) {
+    return fd;
+  }
+  return {}; // a close that succeeds leaves errno alone
+}
+
+} // namespace
+
+Fd connect_unix(const std::string& path, Duration patience) {
+  return unix_socket(path, [&](int fd, const sockaddr* address, socklen_t size) {
+    const timeval limit{patience.count() / 1000, patience.count() % 1000 * 1000};
+    setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof limit);
+    return TEMP_FAILURE_RETRY(connect(fd, address, size)) == 0;
+  });
+}
+
+Fd listen_unix(const std::string& path) {
+  return unix_socket(path, [](int fd, const sockaddr* address, socklen_t size) {
+    return bind(fd, address, size) == 0 && listen(fd, SOMAXCONN) == 0;
+  });
+}
+
+uid_t peer_user(int socket) {
+  ucred peer{0, static_cast<uid_t>(-1), 0};
+  socklen_t size = sizeof peer;
+  getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &size);
+  return peer.uid;
+}
 
 bool wait_for(int fd, short events, Deadline deadline) {
   pollfd watched{fd, events, 0};

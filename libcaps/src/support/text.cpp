@@ -1,8 +1,10 @@
 #include "support/text.hpp"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <cstdlib>
+#include <fnmatch.h>
 #include <numeric>
 
 namespace libcaps {
@@ -65,6 +67,10 @@ std::vector<std::string_view> split_lines(std::string_view text) {
   return lines;
 }
 
+bool matches_glob(std::string_view pattern, std::string_view text) {
+  return fnmatch(std::string(pattern).c_str(), std::string(text).c_str(), 0) == 0;
+}
+
 std::optional<uint64_t> parse_number(std::string_view text, int base) {
   uint64_t value = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), value, base);
@@ -81,6 +87,20 @@ std::string to_hex(std::string_view bytes, std::string_view separator) {
   return text;
 }
 
+std::string hex_number(uint64_t value, size_t width) {
+  std::array<char, 16> digits{};
+  const std::string text(digits.data(), std::to_chars(digits.begin(), digits.end(), value, 16).ptr);
+  return std::string(width - std::min(width, text.size()), '0') + text;
+}
+
+std::string from_hex(std::string_view text) {
+  std::string bytes;
+  for (const std::string_view digits : split(text, " ")) {
+    bytes += static_cast<char>(parse_number(digits, 16).value_or(0));
+  }
+  return bytes;
+}
+
 std::string printable(std::string_view text) {
   std::string result(text);
   std::ranges::replace(result, '\t', ' ');
@@ -88,7 +108,7 @@ std::string printable(std::string_view text) {
   return result;
 }
 
-std::string quoted(std::string_view text) {
+std::string quote(std::string_view text) {
   constexpr size_t longest = 200;
   return concat("'", printable(text.substr(0, longest)), text.size() > longest ? "...'" : "'");
 }

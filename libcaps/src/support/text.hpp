@@ -55,13 +55,21 @@ std::vector<std::string_view> split(std::string_view text, std::string_view sepa
 // Every line, blank ones too, without its "\n".
 std::vector<std::string_view> split_lines(std::string_view text);
 
+bool matches_glob(std::string_view pattern, std::string_view text);
+
 // The whole text as a number, or nothing.
 std::optional<uint64_t> parse_number(std::string_view text, int base = 10);
 
 std::string to_hex(std::string_view bytes, std::string_view separator = "");
 
+// In lower case, with zeros in front up to `width`.
+std::string hex_number(uint64_t value, size_t width);
+
+// The bytes of "01 05 00 02".
+std::string from_hex(std::string_view text);
+
 // A user's text in quotes for a message: cut short, with control characters made harmless.
-std::string quoted(std::string_view text);
+std::string quote(std::string_view text);
 std::string printable(std::string_view text);
 std::string shell_quoted(std::string_view word);
 

@@ -41,20 +41,20 @@ void set_feature(Target& target, std::string_view feature, std::string_view type
   const bool is_xnack = feature.starts_with("xnack");
   const std::string_view name = is_xnack ? "xnack" : "sramecc";
   if (feature != concat(name, "+") && feature != concat(name, "-")) {
-    throw Error(CAPS_BAD_INPUT, quoted(typed), ": ", quoted(feature),
+    throw Error(CAPS_BAD_INPUT, quote(typed), ": ", quote(feature),
                 " is not xnack+, xnack-, sramecc+ or sramecc-");
   }
   if (target.entry == nullptr) {
-    throw Error(CAPS_BAD_INPUT, quoted(typed), ": the catalogue does not cover ", target.processor,
+    throw Error(CAPS_BAD_INPUT, quote(typed), ": the catalogue does not cover ", target.processor,
                 ", so it cannot take features");
   }
   if (!(is_xnack ? target.entry->has_xnack : target.entry->has_sramecc)) {
-    throw Error(CAPS_BAD_INPUT, quoted(typed), ": ", target.processor, " has no ", name);
+    throw Error(CAPS_BAD_INPUT, quote(typed), ": ", target.processor, " has no ", name);
   }
   std::optional<bool>& setting = is_xnack ? target.xnack : target.sramecc;
   const bool on = feature.ends_with('+');
   if (setting && *setting != on) {
-    throw Error(CAPS_BAD_INPUT, quoted(typed), " turns ", name, " both on and off");
+    throw Error(CAPS_BAD_INPUT, quote(typed), " turns ", name, " both on and off");
   }
   setting = on;
 }
@@ -106,6 +106,14 @@ int Target::wave(int requested) const {
     throw Error(CAPS_BAD_INPUT, processor, " has no wave size ", requested);
   }
   return requested != 0 ? requested : default_wave();
+}
+
+bool Target::matches(std::string_view patterns) const {
+  const bool is_generic = entry != nullptr && !entry->members.empty();
+  return std::ranges::all_of(split(is_generic ? entry->members : processor, " "), [&](auto name) {
+    return std::ranges::any_of(split(patterns, " "),
+                               [&](auto pattern) { return matches_glob(pattern, name); });
+  });
 }
 
 Target parse_target(std::string_view text) {
@@ -181,11 +189,30 @@ std::optional<std::array<int, 3>> processor_version(std::string_view processor) 
   return {{static_cast<int>(*major), static_cast<int>(*rest / 16), static_cast<int>(*rest % 16)}};
 }
 
+bool is_processor_name(std::string_view name) { return generation(name) != 0; }
+
 bool precedes(std::string_view a, std::string_view b) {
   const auto order = [](std::string_view name) {
     return std::pair(generation(name.substr(0, name.find(':'))), name);
   };
   return order(a) < order(b);
+}
+
+Value known_value(const Key& key, const Target& target, Value value) {
+  if (value == k_absent) {
+    throw Error(CAPS_ABSENT, target.processor, " has no ", key.name);
+  }
+  if (value != k_unknown) {
+    return value;
+  }
+  const bool is_table = key.rule == Rule::table;
+  std::string reason = "the snapshot does not hold it";
+  if (is_table && target.entry == nullptr) {
+    reason = concat("the catalogue does not cover ", target.processor);
+  } else if (is_table && table_value(key, target.entry) == k_unknown) {
+    reason = concat("its members (", target.entry->members, ") disagree");
+  }
+  throw Error(CAPS_NOT_KNOWN, key.name, " is not known for ", target.processor, ": ", reason);
 }
 
 Error not_a_target(std::string_view name) {
@@ -194,7 +221,7 @@ Error not_a_target(std::string_view name) {
     // A stepping written in decimal, as in gfx9010 for gfx90a, is the commonest slip.
     const auto version = processor_version(processor.name);
     if (version && name == concat(k_prefix, (*version)[0], (*version)[1], (*version)[2])) {
-      return Error(CAPS_BAD_INPUT, quoted(name), " is not a target; did you mean ", processor.name,
+      return Error(CAPS_BAD_INPUT, quote(name), " is not a target; did you mean ", processor.name,
                    "?");
     }
     names.push_back(processor.name);
@@ -202,7 +229,7 @@ Error not_a_target(std::string_view name) {
   for (const Named& family : k_families) {
     names.push_back(family.name);
   }
-  return Error(CAPS_BAD_INPUT, quoted(name), " is not a target", suggestion(name, names));
+  return Error(CAPS_BAD_INPUT, quote(name), " is not a target", suggestion(name, names));
 }
 
 } // namespace libcaps

@@ -22,6 +22,9 @@ struct Target {
   // `requested`, or the default for 0. Throws CAPS_BAD_INPUT for a size that the target lacks.
   [[nodiscard]] int wave(int requested) const;
 
+  // Whether any of these patterns, such as "gfx90a gfx11??", names it, or all that it stands for.
+  [[nodiscard]] bool matches(std::string_view patterns) const;
+
   bool operator==(const Target&) const = default;
 };
 
@@ -40,8 +43,14 @@ std::string processor_name(uint64_t major, uint64_t minor, uint64_t stepping);
 // The reverse; nothing for a generic target.
 std::optional<std::array<int, 3>> processor_version(std::string_view processor);
 
+// Whether a name has the shape of a concrete or generic processor's.
+bool is_processor_name(std::string_view name);
+
 // Orders names by generation: gfx90a, gfx942, gfx1010.
 bool precedes(std::string_view a, std::string_view b);
+
+// Throws CAPS_ABSENT or CAPS_NOT_KNOWN, with the reason, if the key has no value.
+Value known_value(const Key& key, const Target& target, Value value);
 
 // The error for a name that neither the catalogue nor any toolchain knows.
 Error not_a_target(std::string_view name);

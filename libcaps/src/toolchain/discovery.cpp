@@ -94,7 +94,7 @@ public:
       if (!witnesses.look_at(choice.name).exists()) {
         std::string path = find_library(choice.name, {}, witnesses);
         if (path.empty()) {
-          throw Error(CAPS_NO_TOOLCHAIN, "the toolchain ", quoted(choice.name),
+          throw Error(CAPS_NO_TOOLCHAIN, "the toolchain ", quote(choice.name),
                       " was not found on PATH, here, or among the system's libraries");
         }
         return path;
@@ -106,7 +106,7 @@ public:
     const Strings found = in_prefix(choice.name, true);
     if (found.empty()) {
       throw Error(CAPS_NO_TOOLCHAIN, choice.from_rocm_path ? "ROCM_PATH " : "the prefix ",
-                  quoted(choice.name), " holds no libamd_comgr, libLLVM, llvm-mc or clang");
+                  quote(choice.name), " holds no libamd_comgr, libLLVM, llvm-mc or clang");
     }
     return found.front();
   }

@@ -17,7 +17,7 @@ namespace {
 Backend backend_of(const std::string& path, const Binary& binary) {
   if (binary.form == Binary::Form::executable || binary.form == Binary::Form::script) {
     if (access(path.c_str(), X_OK) != 0) {
-      throw Error(CAPS_NO_TOOLCHAIN, "the toolchain ", quoted(path), " is not executable");
+      throw Error(CAPS_NO_TOOLCHAIN, "the toolchain ", quote(path), " is not executable");
     }
     return Backend::executable;
   }
@@ -28,7 +28,7 @@ Backend backend_of(const std::string& path, const Binary& binary) {
   if (binary.form == Binary::Form::library && name.starts_with("libLLVM")) {
     return Backend::llvm_library;
   }
-  throw Error(CAPS_NO_TOOLCHAIN, "the toolchain ", quoted(path),
+  throw Error(CAPS_NO_TOOLCHAIN, "the toolchain ", quote(path),
               " is not executable, and is neither libamd_comgr nor libLLVM");
 }
 
@@ -59,7 +59,7 @@ void add_libraries(Toolchain& toolchain, const Binary& first) {
       names.push_back(name);
       const std::string path = find_library(name, folders, toolchain.witnesses);
       if (path.empty()) {
-        throw Error(CAPS_NO_TOOLCHAIN, "the toolchain ", quoted(toolchain.path), " needs ", name,
+        throw Error(CAPS_NO_TOOLCHAIN, "the toolchain ", quote(toolchain.path), " needs ", name,
                     ", which is not in its run path or on the system (LD_LIBRARY_PATH is ignored)");
       }
       loaded.push_back({inspect_binary(path), path, inherited});
@@ -76,6 +76,11 @@ bool Toolchain::files_unchanged() const {
       files, [](const ToolchainFile& file) { return FileStamp::of(file.path) == file.stamp; });
 }
 
+Error toolchain_changed(const Toolchain& toolchain) {
+  return Error(CAPS_TOOLCHAIN_CHANGED, "the toolchain ", toolchain.path,
+               " was replaced while in use; open it again");
+}
+
 bool is_assembling_library(std::string_view path) {
   const std::string_view name = base_name(path);
   return name.starts_with("libLLVM") || name.starts_with("libclang") ||
@@ -85,7 +90,7 @@ bool is_assembling_library(std::string_view path) {
 Toolchain identify_toolchain(const std::string& path, Witnesses witnesses) {
   const FileStamp stamp = witnesses.look_at(path);
   if (!S_ISREG(stamp.mode)) {
-    throw Error(CAPS_NO_TOOLCHAIN, "the toolchain ", quoted(path),
+    throw Error(CAPS_NO_TOOLCHAIN, "the toolchain ", quote(path),
                 stamp.exists() ? " is not a regular file" : " does not exist or cannot be reached");
   }
   const Binary binary = inspect_binary(path);

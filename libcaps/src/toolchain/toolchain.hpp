@@ -1,6 +1,7 @@
 // Which files a toolchain is made of, found without running or loading any of them.
 #pragma once
 
+#include "support/error.hpp"
 #include "toolchain/witnesses.hpp"
 
 namespace libcaps {
@@ -28,6 +29,8 @@ struct Toolchain {
 
   [[nodiscard]] bool files_unchanged() const;
 };
+
+Error toolchain_changed(const Toolchain& toolchain);
 
 // Whether a library of this name takes part in assembling.
 bool is_assembling_library(std::string_view path);

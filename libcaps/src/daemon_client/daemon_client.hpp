@@ -1,0 +1,47 @@
+// Calls capsd over Varlink. Whatever is wrong with the daemon, a call only comes back empty.
+#pragma once
+
+#include "support/file.hpp"
+#include "support/json.hpp"
+#include "support/socket.hpp"
+
+#include <mutex>
+
+namespace libcaps {
+
+inline constexpr std::string_view k_interface = "io.libcaps.Caps";
+
+// What the daemon takes in one call.
+inline constexpr size_t k_largest_message = size_t{4} << 20;
+inline constexpr size_t k_most_lines_per_call = 10000;
+
+class DaemonClient {
+public:
+  // The socket is CAPS_SOCKET, else the system's.
+  DaemonClient();
+
+  // Empty if the daemon is turned off.
+  [[nodiscard]] const std::string& socket_path() const { return m_path; }
+
+  // The reply's parameters, or null.
+  Json call(std::string_view method, Json parameters, Duration patience);
+
+  // An answer for each key, where the daemon has or can get one.
+  std::vector<std::optional<std::string>> ask(const std::string& fingerprint,
+                                              std::span<const std::string_view> keys);
+
+  // Why the last call failed. Empty if it did not, or if no daemon was set up or named.
+  std::string problem();
+
+private:
+  Fd connect_to_daemon() const;
+
+  std::string m_path;
+  bool m_was_named;
+  std::mutex m_mutex;
+  Fd m_idle_connection;
+  Deadline m_shunned_until;
+  std::string m_problem;
+};
+
+} // namespace libcaps

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "support/text.hpp"
+
+namespace libcaps {
+
+struct CacheLocation {
+  std::string folder;
+  std::string note; // why it is not the folder that was asked for, if it is not
+};
+
+// `named`, else CAPS_CACHE_DIR, else libcaps in the XDG cache folder. With no home, or on a network
+// file system, it is a folder of this user's under TMPDIR.
+CacheLocation locate_cache(const std::string& named);
+
+// Makes the folder if it is missing. Throws if that fails, or if others could plant answers in it.
+void prepare_cache_folder(const std::string& folder);
+
+// 64 MiB, or CAPS_CACHE_SIZE.
+uint64_t cache_size_limit();
+
+// Such as "64M", or a number of bytes. Throws CAPS_BAD_INPUT, naming `what`.
+uint64_t parse_size(std::string_view text, std::string_view what);
+
+} // namespace libcaps

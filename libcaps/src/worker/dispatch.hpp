@@ -1,0 +1,13 @@
+#pragma once
+
+#include "worker/pool.hpp"
+
+namespace libcaps {
+
+// Puts questions to a worker, in as few runs as it can. One that hangs or kills the assembler costs
+// only its own answer. `kind` is the description's, or empty when that is the question.
+std::vector<Result<std::string>> dispatch(WorkerPool& pool, const Toolchain& toolchain,
+                                          const std::string& kind,
+                                          std::span<const Question* const> questions);
+
+} // namespace libcaps

@@ -1,0 +1,129 @@
+// The main thread only listens, so it sees the host go even while an assembler spins.
+#include "job_server.hpp"
+
+#include "assembler/answerer.hpp"
+#include "support/process.hpp"
+
+#include <condition_variable>
+#include <csignal>
+#include <deque>
+#include <thread>
+#include <unistd.h>
+
+namespace libcaps {
+namespace {
+
+constexpr size_t k_most_threads = 8;
+
+class JobServer {
+public:
+  JobServer(std::string toolchain, std::string fingerprint)
+      : m_toolchain(std::move(toolchain)), m_fingerprint(std::move(fingerprint)) {}
+
+  [[noreturn]] void listen(Duration idle_limit) {
+    std::string message;
+    while (true) {
+      const Transfer result = m_channel.receive(message, Clock::now() + idle_limit);
+      const std::lock_guard lock(m_mutex);
+      if (result == Transfer::done) {
+        enqueue(Job::decode(message));
+      } else if (result == Transfer::closed || m_unanswered == 0) {
+        end();
+      }
+    }
+  }
+
+private:
+  void enqueue(Job job) {
+    m_jobs.push_back(std::move(job));
+    ++m_unanswered;
+    if (m_threads == 0) {
+      start_thread();
+    } else if (m_answerer) {
+      add_threads();
+    }
+    m_arrived.notify_one();
+  }
+
+  void add_threads() {
+    // comgr takes a global lock, and reports some errors on the process's stderr.
+    const size_t most = m_is_comgr ? 1 : std::min(usable_processors(), k_most_threads);
+    while (m_threads < std::min(most, m_unanswered)) {
+      start_thread();
+    }
+  }
+
+  void start_thread() {
+    ++m_threads;
+    std::thread([this] { work(); }).detach();
+  }
+
+  [[noreturn]] void work() {
+    std::unique_lock lock(m_mutex);
+    while (true) {
+      m_arrived.wait(lock, [this] { return !m_jobs.empty(); });
+      const Job job = std::move(m_jobs.front());
+      m_jobs.pop_front();
+      lock.unlock();
+      const std::string reply = answer(job).encoded();
+      {
+        const std::lock_guard sending(m_send_mutex);
+        (void)m_channel.send(reply, k_never);
+      }
+      lock.lock();
+      --m_unanswered;
+    }
+  }
+
+  JobReply answer(const Job& job) {
+    try {
+      if (!m_answerer) { // there is one thread until this has succeeded
+        auto answerer = std::make_unique<Answerer>(m_toolchain, m_fingerprint, job.toolchain_kind);
+        const std::lock_guard lock(m_mutex);
+        m_is_comgr = answerer->backend() == Backend::comgr;
+        m_answerer = std::move(answerer);
+        add_threads();
+      }
+      if (!job.folder.empty() && chdir(job.folder.c_str()) != 0) {
+        throw Error(CAPS_SYSTEM_ERROR, "cannot enter ", job.folder, ": ", errno_text(errno));
+      }
+      return {job.number, CAPS_OK, m_answerer->answer(job)};
+    } catch (const Error& error) {
+      return {job.number, error.status(), {error.what()}};
+    } catch (const std::bad_alloc&) {
+      return {job.number, CAPS_TOOLCHAIN_FAILED, {"ran out of memory"}};
+    }
+  }
+
+  [[noreturn]] void end() const {
+    if (m_is_comgr && m_unanswered > 0) {
+      // comgr is still writing to its scratch folder. A new image has no such thread, and no lock.
+      execl("/proc/self/exe", "caps-worker", k_catalogue_hash.data(), "sweep", nullptr);
+    }
+    if (getpgrp() == getpid()) {
+      kill(0, SIGKILL);
+    }
+    _exit(0);
+  }
+
+  std::string m_toolchain;
+  std::string m_fingerprint;
+  Channel m_channel{Child::k_socket};
+  std::mutex m_send_mutex;
+
+  std::mutex m_mutex;
+  std::condition_variable m_arrived;
+  std::deque<Job> m_jobs;
+  size_t m_unanswered = 0;
+  size_t m_threads = 0;
+  std::unique_ptr<Answerer> m_answerer;
+  bool m_is_comgr = false;
+};
+
+} // namespace
+
+void serve_jobs(const std::string& toolchain, const std::string& fingerprint, Duration idle_limit) {
+  JobServer(toolchain, fingerprint).listen(idle_limit);
+}
+
+} // namespace libcaps

@@ -1,0 +1,38 @@
+project('libcaps', 'c', 'cpp',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>=1.0',
+  default_options: ['cpp_std=c++20', 'c_std=c99', 'buildtype=release', 'optimization=2',
+    'warning_level=2', 'b_pie=true'])
+
+if host_machine.system() != 'linux'
+  error('libcaps runs only on Linux')
+endif
+
+fs = import('fs')
+cpp = meson.get_compiler('cpp')
+python = import('python').find_installation(pure: true)
+prefix = get_option('prefix')
+is_wheel = get_option('wheel')
+is_sanitized = get_option('b_sanitize') != 'none'
+
+add_project_arguments('-Wno-missing-field-initializers', '-ffunction-sections', '-fdata-sections',
+  '-fvisibility=hidden', '-fvisibility-inlines-hidden', language: 'cpp')
+
+# Loading libstdc++ takes longer than a cached answer does, and a host may have an older one.
+lean_link_args = ['-Wl,--gc-sections'] + cpp.get_supported_link_arguments('-Wl,-z,pack-relative-relocs')
+if not is_sanitized
+  lean_link_args += ['-static-libstdc++', '-static-libgcc']
+endif
+
+subdir('probes')
+subdir('libcaps')
+foreach program : get_option('programs')
+  subdir(program)
+endforeach
+if not is_wheel and not meson.is_subproject()
+  subdir('packaging')
+endif
+if get_option('tests') or get_option('fuzzers')
+  subdir('tests')
+endif
