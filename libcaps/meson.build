@@ -78,7 +78,6 @@ worker_sources = files('worker/gpu_libraries.cpp', 'worker/job_server.cpp', 'wor
 python_package_dir = get_option('python_dir') != '' ? get_option('python_dir') / 'libcaps' : (
   python.get_install_dir(subdir: 'libcaps', pure: not is_wheel))
 library_dir = is_wheel ? python_package_dir : get_option('libdir')
-program_dir = is_wheel ? python_package_dir : get_option('bindir')
 worker_dir = is_wheel ? python_package_dir : get_option('libexecdir') / 'libcaps'
 worker_path = prefix / worker_dir / 'caps-worker'
 
@@ -91,7 +90,7 @@ config = configure_file(input: 'src/config.hpp.in', output: 'config.hpp', config
   'sanitized': is_sanitized.to_string(),
   'worker': worker_path,
   'worker_from_library': run_command(relative, worker_path, prefix / library_dir, check: true).stdout(),
-  'worker_from_program': run_command(relative, worker_path, prefix / program_dir, check: true).stdout(),
+  'worker_from_program': run_command(relative, worker_path, prefix / get_option('bindir'), check: true).stdout(),
 })
 
 embedded_template = files('src/embedded.hpp.in')
@@ -117,17 +116,19 @@ core_library = static_library('caps-core', core_sources,
   include_directories: private_includes, dependencies: core_dependencies, pic: true)
 # Apart, so that an edit in probes/ compiles one file.
 tables_library = static_library('caps-tables', tables, include_directories: private_includes, pic: true)
-core = declare_dependency(link_with: [core_library, tables_library], link_args: lean_link_args,
+core = declare_dependency(link_with: [core_library, tables_library],
   include_directories: private_includes, dependencies: core_dependencies)
 
 worker = executable('caps-worker', worker_sources, assembler_sources,
   dependencies: [core, dependency('libdrm').partial_dependency(compile_args: true)],
+  link_args: lean_link_args,
   install: true, install_dir: worker_dir)
 
 # nodelete: it registers fork handlers, and may leave a stalled reader thread behind.
 libcaps = shared_library('caps', capi_sources,
   dependencies: core,
-  link_args: ['-Wl,-z,nodelete', '-Wl,--version-script=' + meson.current_source_dir() / 'libcaps.map'],
+  link_args: lean_link_args + ['-Wl,-z,nodelete',
+    '-Wl,--version-script=' + meson.current_source_dir() / 'libcaps.map'],
   link_depends: ['libcaps.map', worker],
   kwargs: is_wheel ? {} : {'version': meson.project_version(), 'soversion': '0'},
   install: true, install_dir: library_dir)

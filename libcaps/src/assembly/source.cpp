@@ -8,7 +8,6 @@ namespace libcaps {
 namespace {
 
 constexpr size_t k_longest_plain_line = 1024;
-constexpr std::string_view k_byte_order_mark = "\xef\xbb\xbf";
 constexpr std::string_view k_spaces = " \t";
 
 constexpr std::array<std::string_view, 4> k_metadata_blocks{
@@ -114,7 +113,7 @@ bool is_target_directive(const SourceLine& line) {
 } // namespace
 
 std::optional<std::string_view> plain_line(std::string_view text) {
-  text = trim(text);
+  text = trim(without_byte_order_mark(text));
   if (std::ranges::any_of(text, [](char c) { return c == '\n' || c == '\r' || c == '\0'; })) {
     return std::nullopt;
   }
@@ -135,9 +134,7 @@ std::optional<std::string_view> plain_line(std::string_view text) {
 }
 
 std::string normalised_source(std::string_view source) {
-  if (source.starts_with(k_byte_order_mark)) {
-    source.remove_prefix(k_byte_order_mark.size());
-  }
+  source = without_byte_order_mark(source);
   std::string text;
   text.reserve(source.size());
   for (size_t at = source.find('\r'); at != std::string_view::npos; at = source.find('\r')) {
@@ -148,9 +145,7 @@ std::string normalised_source(std::string_view source) {
 }
 
 std::vector<SourceLine> scan_source(std::string_view source) {
-  if (source.starts_with(k_byte_order_mark)) {
-    source.remove_prefix(k_byte_order_mark.size());
-  }
+  source = without_byte_order_mark(source);
   std::vector<SourceLine> lines;
   CommentScanner comments;
   std::string metadata_end;

@@ -15,7 +15,7 @@ constexpr auto k_operations = std::to_array<Operation>({
     {"Assemble", operations::assemble, "targets lines wave encoding", "source name instructions verify"},
     {"Has", operations::has, "targets mnemonics", ""},
     {"Isa", operations::isa, "targets patterns", ""},
-    {"Spell", operations::spell, "target lines from wave", "source"},
+    {"Spell", operations::spell, "target lines from wave", "source name"},
     {"Devices", operations::devices, "environment renderNodes", "sysroot runtime record"},
     {"Occupancy", operations::occupancy, "target vgprs agprs sgprs lds workgroup wave", ""},
     {"Matrix", operations::matrix, "targets dtype", ""},

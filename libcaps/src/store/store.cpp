@@ -232,11 +232,15 @@ std::string Store::shared_folder() {
   return locate() ? m_location.folder : "";
 }
 
-StoreReport Store::report() {
+StoreReport Store::report(bool reads_all) {
   const std::lock_guard lock(stores_mutex);
   StoreReport report;
   m_database.reset(); // its cached pages would hide damage
   attempt(Need::existing, [&](Database& database) {
+    report.bytes = bytes_in(database);
+    if (!reads_all) {
+      return;
+    }
     if (Statement check = database.prepare("PRAGMA quick_check(1)");
         check.step() && check.text(0) != "ok") {
       throw SqliteError(check.text(0));
@@ -244,7 +248,6 @@ StoreReport Store::report() {
     report.answers = static_cast<uint64_t>(database.number("SELECT count(*) FROM answers"));
     report.scopes =
         static_cast<uint64_t>(database.number("SELECT count(DISTINCT scope) FROM answers"));
-    report.bytes = bytes_in(database);
   });
   report.path = path();
   report.limit = m_limit;

@@ -43,8 +43,8 @@ public:
   // The folder for a Turn; empty if the cache is out of use.
   std::string shared_folder();
 
-  // Checks the whole file, and whether it can be written to.
-  StoreReport report();
+  // With `reads_all` it also checks the whole file, and counts its answers and scopes.
+  StoreReport report(bool reads_all = true);
 
   // Removes the answers not used for `age`, then the least recently used down to `size` bytes, and
   // counts them. Throws if it cannot.

@@ -5,23 +5,31 @@
 namespace libcaps {
 namespace {
 
-// The parser itself is iterative, but copying and printing a value are not.
-bool nests_too_deeply(const Json& value, int depth) {
-  return value.is_structured() &&
-         (depth == k_deepest_json || std::any_of(value.begin(), value.end(), [&](const Json& item) {
-            return nests_too_deeply(item, depth + 1);
-          }));
+// Before parsing, which would build millions of levels first.
+bool nests_too_deeply(std::string_view text) {
+  int depth = 0;
+  bool in_string = false;
+  for (size_t at = 0; at < text.size() && depth >= 0 && depth <= k_deepest_json; ++at) {
+    const char c = text[at];
+    if (in_string) {
+      in_string = c != '"';
+      at += c == '\\' ? 1 : 0;
+    } else {
+      in_string = c == '"';
+      depth += (c == '[' || c == '{' ? 1 : 0) - (c == ']' || c == '}' ? 1 : 0);
+    }
+  }
+  return depth > k_deepest_json;
 }
 
 } // namespace
 
 Json parse_json(std::string_view text, std::string_view what) {
+  if (nests_too_deeply(text)) {
+    throw Error(CAPS_BAD_INPUT, what, " nests deeper than ", k_deepest_json, " levels");
+  }
   try {
-    Json value = Json::parse(text);
-    if (nests_too_deeply(value, 0)) {
-      throw Error(CAPS_BAD_INPUT, what, " nests deeper than ", k_deepest_json, " levels");
-    }
-    return value;
+    return Json::parse(text);
   } catch (const Json::exception& error) {
     const std::string_view reason = error.what();
     throw Error(CAPS_BAD_INPUT, what,

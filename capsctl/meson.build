@@ -1,0 +1,18 @@
+capsctl = executable('capsctl',
+  'commands.cpp',
+  'fleet/fleet.cpp',
+  'fleet/publish.cpp',
+  'fleet/redis.cpp',
+  'fleet/report.cpp',
+  'invocation.cpp',
+  'main.cpp',
+  'output.cpp',
+  'print_capabilities.cpp',
+  'print_hardware.cpp',
+  'print_instructions.cpp',
+  'print_status.cpp',
+  dependencies: [core, dependency('CLI11'), dependency('smartcols'), dependency('hiredis')],
+  link_args: lean_link_args,
+  link_depends: worker,
+  install: true)
+meson.override_find_program('capsctl', capsctl)

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "support/json.hpp"
+
+struct libscols_table;
+
+namespace capsctl {
+
+// Results go to stdout, and everything else to stderr.
+void print(std::string_view text);
+void tell(std::string_view message);
+
+template <typename... Parts> void print_line(const Parts&... parts) {
+  print(libcaps::printable(libcaps::concat(parts...)) + "\n");
+}
+
+// Throws if stdout could not take all that was printed.
+void finish_output();
+
+// A JSON value as a person reads it: a string bare, a list with commas, and null as "-".
+std::string shown(const libcaps::Json& value);
+
+std::string shown_bytes(const libcaps::Json& bytes);
+
+class Table {
+public:
+  // A heading that starts with ">" has its column set to the right.
+  explicit Table(const libcaps::Strings& headings);
+  Table(const Table&) = delete;
+  Table& operator=(const Table&) = delete;
+  ~Table();
+
+  // A marked row is coloured on a terminal.
+  void add_row(const libcaps::Strings& cells, bool is_marked = false);
+  void print() const;
+
+private:
+  libscols_table* m_table;
+};
+
+} // namespace capsctl

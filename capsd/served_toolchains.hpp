@@ -1,0 +1,47 @@
+#pragma once
+
+#include "session/toolchains.hpp"
+
+namespace capsd {
+
+using namespace libcaps;
+
+// The toolchains that the admin listed or the daemon discovered. A client can only choose among
+// them. Thread-safe.
+class ServedToolchains {
+public:
+  using Sessions = std::vector<std::shared_ptr<Session>>;
+
+  // `on_new` hears of each toolchain when it is first found, and again when it has been replaced.
+  ServedToolchains(std::shared_ptr<Services> services,
+                   std::function<void(const std::shared_ptr<Session>&)> on_new)
+      : m_services(std::move(services)), m_on_new(std::move(on_new)) {}
+
+  // No names: all that are installed.
+  void serve(Strings names);
+
+  // Looks for them again.
+  void refresh();
+
+  // These look again first if a file has changed. The second throws CAPS_NO_TOOLCHAIN.
+  Sessions current();
+  std::shared_ptr<Session> default_session();
+
+  // Null if there is none.
+  std::shared_ptr<Session> with_fingerprint(std::string_view fingerprint);
+
+  [[nodiscard]] const std::shared_ptr<Services>& services() const { return m_services; }
+
+private:
+  void look_again();
+
+  std::shared_ptr<Services> m_services;
+  std::function<void(const std::shared_ptr<Session>&)> m_on_new;
+  std::mutex m_mutex;
+  Strings m_names;
+  Sessions m_sessions; // the default first, unless that has an error
+  std::optional<Error> m_default_error;
+  Strings m_complaints; // already logged
+};
+
+} // namespace capsd

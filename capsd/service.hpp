@@ -1,0 +1,42 @@
+// Varlink: a request's text in, a reply's text out.
+#pragma once
+
+#include "served_toolchains.hpp"
+
+#include <atomic>
+
+namespace capsd {
+
+struct Reply {
+  std::string text; // with its NUL; empty for a oneway call
+  bool ends_connection = false;
+  bool met_upgrade = false; // the toolchain was replaced under it, so another try may succeed
+
+  // Set if the same request gets the same reply for as long as these toolchains are unchanged.
+  std::optional<ServedToolchains::Sessions> depends_on;
+
+  [[nodiscard]] bool still_holds() const;
+};
+
+// For a message or a connection past a limit.
+Reply refusal(const std::string& message);
+
+class Service {
+public:
+  explicit Service(ServedToolchains& toolchains) : m_toolchains(toolchains) {}
+
+  // Throws only NotCached, and that only for Reach::cached. Sets `wants_heartbeat` if the caller
+  // takes signs of life before the reply.
+  Reply answer(std::string_view request, Reach reach, std::atomic<bool>& wants_heartbeat);
+
+  // What the event loop alone knows, for Status.
+  std::atomic<size_t> connections = 0;
+  std::atomic<uint64_t> repeated_replies = 0;
+
+private:
+  class Call;
+
+  ServedToolchains& m_toolchains;
+};
+
+} // namespace capsd
