@@ -13,6 +13,8 @@ fs = import('fs')
 cpp = meson.get_compiler('cpp')
 python = import('python').find_installation(pure: true)
 prefix = get_option('prefix')
+# With the prefix /usr/local, an admin still looks in /etc.
+config_folder = prefix == '/usr/local' ? '/etc' : prefix / get_option('sysconfdir')
 is_wheel = get_option('wheel')
 is_sanitized = get_option('b_sanitize') != 'none'
 

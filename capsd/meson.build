@@ -6,12 +6,13 @@ foreach name, file : {
     configuration: {'name': name, 'text': fs.read(file)})
 endforeach
 
-service_sources = files('log.cpp', 'served_toolchains.cpp', 'service.cpp')
-service_includes = include_directories('.')
+# Without the sockets, for the fuzzer.
 service_dependencies = [core, dependency('spdlog'), dependency('libsystemd')]
+service = declare_dependency(dependencies: service_dependencies, include_directories: '.',
+  link_with: static_library('capsd-service', 'log.cpp', 'served_toolchains.cpp', 'service.cpp',
+    dependencies: service_dependencies))
 
 capsd = executable('capsd',
-  service_sources,
   'calls.cpp',
   'connections.cpp',
   'daemon.cpp',
@@ -19,6 +20,6 @@ capsd = executable('capsd',
   'listener.cpp',
   'main.cpp',
   'settings.cpp',
-  dependencies: [service_dependencies, dependency('CLI11')],
+  dependencies: [service, dependency('CLI11')],
   link_depends: worker,
   install: true)

@@ -1,14 +1,29 @@
-# The code that decides what an answer is. The catalogue's hash covers it, so a change here lapses
-# every cached answer.
-engine_sources = files(
+# What the worker and its host share. Each folder depends only on those before it.
+base_sources = files(
+  'src/support/error.cpp',
+  'src/support/fields.cpp',
+  'src/support/file.cpp',
+  'src/support/hash.cpp',
+  'src/support/json.cpp',
+  'src/support/process.cpp',
+  'src/support/scratch.cpp',
+  'src/support/shared_library.cpp',
+  'src/support/socket.cpp',
+  'src/support/text.cpp',
+  'src/catalogue/catalogue.cpp',
+  'src/target/target.cpp',
   'src/assembly/diagnostics.cpp',
   'src/assembly/mode.cpp',
   'src/assembly/source.cpp',
-  'src/devices/topology.cpp',
+  'src/assembly/spellings.cpp',
+  'src/toolchain/binary.cpp',
+  'src/toolchain/discovery.cpp',
+  'src/toolchain/library_search.cpp',
+  'src/toolchain/toolchain.cpp',
+  'src/toolchain/witnesses.cpp',
   'src/question/answers.cpp',
   'src/question/job.cpp',
   'src/question/question.cpp',
-  'src/support/fields.cpp',
 )
 assembler_sources = files(
   'src/assembler/answerer.cpp',
@@ -21,16 +36,27 @@ assembler_sources = files(
   'src/assembler/mnemonic_table.cpp',
   'src/assembler/object.cpp',
 )
-core_sources = engine_sources + files(
-  'src/assembly/spellings.cpp',
-  'src/catalogue/catalogue.cpp',
+core_sources = files(
+  'src/worker/dispatch.cpp',
+  'src/worker/launch.cpp',
+  'src/worker/pool.cpp',
+  'src/store/activity.cpp',
+  'src/store/location.cpp',
+  'src/store/sqlite.cpp',
+  'src/store/store.cpp',
   'src/daemon_client/daemon_client.cpp',
+  'src/session/services.cpp',
+  'src/session/session.cpp',
+  'src/session/toolchains.cpp',
+  'src/provider/snapshot.cpp',
+  'src/provider/toolchain_provider.cpp',
+  'src/hardware/occupancy.cpp',
   'src/devices/gpu_reports.cpp',
   'src/devices/inventory.cpp',
   'src/devices/record.cpp',
   'src/devices/sysfs.cpp',
+  'src/devices/topology.cpp',
   'src/devices/view.cpp',
-  'src/hardware/occupancy.cpp',
   'src/operations/arguments.cpp',
   'src/operations/assemble.cpp',
   'src/operations/audit.cpp',
@@ -44,39 +70,18 @@ core_sources = engine_sources + files(
   'src/operations/operations.cpp',
   'src/operations/spell.cpp',
   'src/operations/status.cpp',
-  'src/provider/snapshot.cpp',
-  'src/provider/toolchain_provider.cpp',
-  'src/session/services.cpp',
-  'src/session/session.cpp',
-  'src/session/toolchains.cpp',
-  'src/store/activity.cpp',
-  'src/store/location.cpp',
-  'src/store/sqlite.cpp',
-  'src/store/store.cpp',
-  'src/support/error.cpp',
-  'src/support/file.cpp',
-  'src/support/hash.cpp',
-  'src/support/json.cpp',
-  'src/support/process.cpp',
-  'src/support/scratch.cpp',
-  'src/support/shared_library.cpp',
-  'src/support/socket.cpp',
-  'src/support/text.cpp',
-  'src/target/target.cpp',
-  'src/toolchain/binary.cpp',
-  'src/toolchain/discovery.cpp',
-  'src/toolchain/library_search.cpp',
-  'src/toolchain/toolchain.cpp',
-  'src/toolchain/witnesses.cpp',
-  'src/worker/dispatch.cpp',
-  'src/worker/launch.cpp',
-  'src/worker/pool.cpp',
 )
 capi_sources = files('src/capi/operations.cpp', 'src/capi/toolchain.cpp')
 worker_sources = files('worker/gpu_libraries.cpp', 'worker/job_server.cpp', 'worker/main.cpp')
 
-python_package_dir = get_option('python_dir') != '' ? get_option('python_dir') / 'libcaps' : (
-  python.get_install_dir(subdir: 'libcaps', pure: not is_wheel))
+if is_wheel
+  python_package_dir = python.get_install_dir(subdir: 'libcaps', pure: false)
+elif get_option('python_dir') != ''
+  python_package_dir = get_option('python_dir') / 'libcaps'
+else
+  python_package_dir = run_command(find_program('python3'), 'python/site_folder.py', prefix,
+    check: true).stdout().strip() / 'libcaps'
+endif
 library_dir = is_wheel ? python_package_dir : get_option('libdir')
 worker_dir = is_wheel ? python_package_dir : get_option('libexecdir') / 'libcaps'
 worker_path = prefix / worker_dir / 'caps-worker'
@@ -86,7 +91,7 @@ config = configure_file(input: 'src/config.hpp.in', output: 'config.hpp', config
   'version': meson.project_version(),
   'multiarch': run_command(cpp.cmd_array(), '-print-multiarch', check: false).stdout().strip(),
   'socket': '/run/capsd/capsd.sock',
-  'sysconfdir': prefix / get_option('sysconfdir'),
+  'sysconfdir': config_folder,
   'sanitized': is_sanitized.to_string(),
   'worker': worker_path,
   'worker_from_library': run_command(relative, worker_path, prefix / library_dir, check: true).stdout(),
@@ -102,27 +107,37 @@ foreach name, file : {
     configuration: {'name': name, 'text': fs.read(file)})
 endforeach
 
+# The catalogue's hash covers the code that makes answers, so a change there lapses cached ones.
 tables = custom_target(output: 'tables.cpp',
-  input: catalogue_files + engine_sources + assembler_sources,
+  input: catalogue_files + base_sources + assembler_sources + files('src/devices/topology.cpp'),
   command: [python, '-B', catalogue_compiler, '@OUTPUT@', '@INPUT@'])
 
 public_includes = include_directories('include')
 private_includes = [public_includes, include_directories('.', 'src')]
-json = dependency('nlohmann_json', version: '>=3.11')
-core_dependencies = [json, dependency('sqlite3'), dependency('threads'), dependency('dl'),
-  dependency('libxxhash').partial_dependency(compile_args: true)]
+base_dependencies = [dependency('nlohmann_json', version: '>=3.11'), dependency('threads'),
+  dependency('dl'), dependency('libxxhash').partial_dependency(compile_args: true)]
+base = declare_dependency(include_directories: private_includes, dependencies: base_dependencies,
+  link_with: [
+    static_library('caps-base', base_sources, pic: true,
+      include_directories: private_includes, dependencies: base_dependencies),
+    # Apart, so that an edit in probes/ compiles one file.
+    static_library('caps-tables', tables, pic: true, include_directories: private_includes),
+  ])
 
-core_library = static_library('caps-core', core_sources,
-  include_directories: private_includes, dependencies: core_dependencies, pic: true)
-# Apart, so that an edit in probes/ compiles one file.
-tables_library = static_library('caps-tables', tables, include_directories: private_includes, pic: true)
-core = declare_dependency(link_with: [core_library, tables_library],
-  include_directories: private_includes, dependencies: core_dependencies)
+core_dependencies = [base, dependency('sqlite3')]
+core = declare_dependency(dependencies: core_dependencies,
+  link_with: static_library('caps-core', core_sources, pic: true, dependencies: core_dependencies))
 
 worker = executable('caps-worker', worker_sources, assembler_sources,
-  dependencies: [core, dependency('libdrm').partial_dependency(compile_args: true)],
+  dependencies: [base, dependency('libdrm').partial_dependency(compile_args: true)],
   link_args: lean_link_args,
   install: true, install_dir: worker_dir)
+
+if is_wheel
+  # pip puts capsctl far from the package, so it gets a worker of its own beside it.
+  custom_target(input: worker, output: 'libcaps-worker', command: ['cp', '@INPUT@', '@OUTPUT@'],
+    install: true, install_dir: get_option('bindir'))
+endif
 
 # nodelete: it registers fork handlers, and may leave a stalled reader thread behind.
 libcaps = shared_library('caps', capi_sources,

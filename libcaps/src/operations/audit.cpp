@@ -36,7 +36,7 @@ std::map<std::string_view, Value> our_limits(const Target& target) {
       {"MaxWavesPerCU", ours("wavesPerSimd") * simds},
       {"MaxFlatWorkGroupSize", ours("maxWorkgroupSize")},
       {"TotalNumSGPRs", ours("sgprsPerSimd")},
-      {"AddressableNumSGPRs", ours("addressableSgprs")},
+      {"AddressableNumSGPRs", ours(ours("fixedSgprs") != 0 ? "fixedSgprs" : "addressableSgprs")},
       {"VGPRAllocGranule", ours(wave32 ? "vgprGranuleWave32" : "vgprGranuleWave64")},
       {"TotalNumVGPRs", ours(wave32 ? "vgprsPerSimdWave32" : "vgprsPerSimdWave64")},
       {"AddressableNumVGPRs", ours("addressableVgprs") +

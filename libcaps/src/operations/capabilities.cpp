@@ -110,9 +110,12 @@ Json operations::targets(Context& context, const Arguments& arguments) {
   return result;
 }
 
-Json operations::toolchains(Context& context, const Arguments& /*arguments*/) {
+Json operations::toolchains(Context& context, const Arguments& arguments) {
   Json result{{"toolchains", Json::array()}, {"unusable", Json::array()}};
   for (const auto& session : context.toolchains().all()) {
+    if (arguments.flag("comgrOnly") && session->toolchain().backend != Backend::comgr) {
+      continue;
+    }
     try {
       const Description description = session->description(context.reach());
       Json entry = toolchain_json(description, session->toolchain().path);

@@ -10,7 +10,7 @@ constexpr auto k_operations = std::to_array<Operation>({
     {"Show", operations::show, "targets", ""},
     {"Get", operations::get, "target key", ""},
     {"Targets", operations::targets, "targets with", ""},
-    {"Toolchains", operations::toolchains, "", ""},
+    {"Toolchains", operations::toolchains, "comgrOnly", ""},
     {"Explain", operations::explain, "target key", ""},
     {"Assemble", operations::assemble, "targets lines wave encoding", "source name instructions verify"},
     {"Has", operations::has, "targets mnemonics", ""},

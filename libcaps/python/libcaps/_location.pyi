@@ -1,0 +1,1 @@
+LIBRARY_PLACES: tuple[str, ...]

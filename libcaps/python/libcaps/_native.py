@@ -1,0 +1,79 @@
+"""The C ABI, through ctypes, which lets go of the GIL during each call."""
+
+from __future__ import annotations
+
+import ctypes
+import json
+import os
+from ctypes import POINTER, byref, c_char_p, c_int, c_int64, c_uint, c_uint32, c_void_p
+from typing import Any
+
+from ._errors import BadInput, error_for
+from ._location import LIBRARY_PLACES
+
+NO_CACHE = 1
+
+
+class Kernel(ctypes.Structure):
+    _fields_ = [(name, c_uint32) for name in "vgprs agprs sgprs lds workgroup wave".split()]
+
+
+class OccupancyResult(ctypes.Structure):
+    _fields_ = [("waves_per_simd", c_uint32), ("workgroups", c_uint32), ("limited_by", c_char_p)]
+
+
+def _load() -> ctypes.CDLL:
+    package = os.path.dirname(os.path.realpath(__file__))
+    paths = [os.path.join(package, place) for place in LIBRARY_PLACES]
+    loaded = ctypes.CDLL(next(filter(os.path.exists, paths), paths[0]))
+    out = POINTER(c_void_p)
+    signatures: dict[str, tuple[Any, list[Any]]] = {
+        "caps_last_error": (c_char_p, []),
+        "caps_status_name": (c_char_p, [c_int]),
+        "caps_version": (c_char_p, []),
+        "caps_open": (c_int, [c_char_p, c_uint, out]),
+        "caps_open_snapshot": (c_int, [c_char_p, out]),
+        "caps_is_current": (c_int, [c_void_p]),
+        "caps_close": (None, [c_void_p]),
+        "caps_find_target": (c_int, [c_void_p, c_char_p, out]),
+        "caps_get": (c_int, [c_void_p, c_char_p, POINTER(c_int64)]),
+        "caps_try_assemble": (c_int, [c_void_p, c_char_p, c_char_p, c_int, POINTER(c_int)]),
+        "caps_occupancy": (c_int, [c_char_p, POINTER(Kernel), POINTER(OccupancyResult)]),
+        "caps_call": (c_int, [c_void_p, c_char_p, c_char_p, out]),
+        "caps_value_json": (c_void_p, [c_void_p]),
+        "caps_value_free": (None, [c_void_p]),
+        "free": (None, [c_void_p]),
+    }
+    for name, (result, parameters) in signatures.items():
+        function = getattr(loaded, name)
+        function.restype, function.argtypes = result, parameters
+    return loaded
+
+
+library = _load()
+
+
+def check(status: int, result: Any = None) -> None:
+    if status != 0:
+        message = library.caps_last_error().decode(errors="replace")
+        raise error_for(library.caps_status_name(status).decode(), message, result)
+
+
+def c_string(text: str) -> bytes:
+    if "\0" in text:
+        raise BadInput(f"{text[:100]!r} holds a NUL", "BadInput")
+    return os.fsencode(text)
+
+
+def call(handle: c_void_p | None, operation: str, arguments: dict[str, Any]) -> Any:
+    value = c_void_p()
+    request = json.dumps(arguments, default=os.fspath).encode()
+    status = library.caps_call(handle, c_string(operation), request, byref(value))
+    text = library.caps_value_json(value)
+    try:
+        result = json.loads(ctypes.string_at(text))
+    finally:
+        library.free(text)
+        library.caps_value_free(value)
+    check(status, result)
+    return result

@@ -1,0 +1,63 @@
+import os
+import shutil
+import sys
+
+import pytest
+from harness import PYTHON_PATH, ROOT, Daemon, PatchableLlvm, run
+
+
+@pytest.fixture(autouse=True)
+def private_environment(tmp_path, monkeypatch):
+    """No test sees the user's cache, daemon, toolchain or GPU settings."""
+    for name in list(os.environ):
+        if name.startswith(("CAPS_", "HSA_", "ROCM_")) or name.endswith("_VISIBLE_DEVICES"):
+            monkeypatch.delenv(name)
+    (tmp_path / "tmp").mkdir()
+    monkeypatch.setenv("TMPDIR", str(tmp_path / "tmp"))
+    monkeypatch.setenv("CAPS_CACHE_DIR", str(tmp_path / "cache"))
+    monkeypatch.setenv("CAPS_SOCKET", "none")
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def start_daemon(tmp_path, monkeypatch):
+    started = []
+
+    def start(*arguments, **settings):
+        started.append(Daemon(tmp_path, *arguments, **settings))
+        monkeypatch.setenv("CAPS_SOCKET", str(started[-1].socket))
+        return started[-1]
+
+    yield start
+    for daemon in started:
+        daemon.stop()
+
+
+@pytest.fixture
+def daemon(start_daemon):
+    return start_daemon()
+
+
+@pytest.fixture
+def patchable(tmp_path):
+    yield PatchableLlvm(tmp_path / "llvm")
+    shutil.rmtree(tmp_path / "llvm")
+
+
+@pytest.fixture
+def libcaps():
+    if str(PYTHON_PATH) not in sys.path:
+        sys.path.insert(0, str(PYTHON_PATH))
+    import libcaps
+
+    yield libcaps
+    libcaps._compatible._open.clear()  # its handles hold this test's cache folder
+
+
+@pytest.fixture
+def kernel(tmp_path):
+    """A compiler's output for gfx942, with an MFMA, LDS, a loop and a call."""
+    path = tmp_path / "kernel.s"
+    flags = "-target amdgcn-amd-amdhsa -mcpu=gfx942 -nogpulib -O2 -S".split()
+    run("clang-22", *flags, ROOT / "tests/stand_ins/kernel.cl", "-o", path, check=True)
+    return path
