@@ -28,7 +28,7 @@ BROKEN = {
     "accepts-all": (LISTS + "exit 0", "accepted the bad line"),
     "rejects-all": (LISTS + "exit 1", "failed without naming a line"),
     "blames-all": (LISTS + 'echo "<stdin>:1:1: error: no" >&2; exit 1', "rejected the good line"),
-    "stops-early": (LISTS + 'sed "$ d" | head -n 5 | clang-22 "$@"', "toolchain"),
+    "blames-nowhere": (LISTS + 'echo "<stdin>:999999:1: error: no" >&2; exit 1', "toolchain"),
     "crashes-later": (LISTS + "kill -ABRT $$", "SIGABRT"),
     "hangs-later": (LISTS + "sleep 600", "timed out"),
 }

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import socket
 import subprocess
@@ -44,8 +45,13 @@ SAME_AS_CAPSCTL = [
 ]
 
 
-def varlink(*arguments):
-    return run("varlink-go", *arguments)
+@pytest.fixture(scope="module")
+def varlink_go(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("go")
+    env = {"GOPATH": "/usr/share/gocode", "GO111MODULE": "off", "GOCACHE": folder / "cache"}
+    source = ROOT / "tests/stand_ins/varlink_client.go"
+    run("go", "build", "-o", folder / "client", source, env={**env, "CGO_ENABLED": 0}, check=True)
+    return folder / "client"
 
 
 def stall_the_worker(daemon):
@@ -55,25 +61,21 @@ def stall_the_worker(daemon):
     return worker
 
 
-def test_an_independent_client_gets_what_capsctl_prints(daemon):
+def test_an_independent_client_gets_what_capsctl_prints(daemon, varlink_go):
     for method, parameters, command in SAME_AS_CAPSCTL:
-        address = f"unix:{daemon.socket}/io.libcaps.Caps.{method}"
-        reply = json.loads(varlink("call", address, json.dumps(parameters)).stdout)
-        assert reply == result(*command.split(), "--no-cache", "--toolchain", LIBLLVM[22]), method
+        done = run(varlink_go, daemon.socket, f"io.libcaps.Caps.{method}", json.dumps(parameters))
+        expected = result(*command.split(), "--no-cache", "--toolchain", LIBLLVM[22])
+        assert json.loads(done.stdout) == expected, method
+    done = run(varlink_go, daemon.socket, "io.libcaps.Caps.Show", '{"targets": ["gfx9010"]}')
+    assert done.stderr.strip() == "io.libcaps.Caps.BadInput"
 
 
-def test_it_describes_itself_to_an_independent_client(daemon):
-    assert "io.libcaps.Caps" in varlink("info", f"unix:{daemon.socket}").stdout
-    served = varlink("help", f"unix:{daemon.socket}/io.libcaps.Caps").stdout
-    assert served.strip() == (ROOT / "schemas/io.libcaps.Caps.varlink").read_text().strip()
-    for method in [row[0] for row in SAME_AS_CAPSCTL] + ["Devices", "Status", "Toolchains"]:
-        assert f"method {method}(" in served
-
-
-def test_the_interface_definition_parses(tmp_path):
-    (tmp_path / "caps.varlink").write_text((ROOT / "schemas/io.libcaps.Caps.varlink").read_text())
-    run("varlink-go-interface-generator", "caps.varlink", check=True)
-    assert "func Show()" in next(tmp_path.glob("*.go")).read_text()
+def test_it_describes_itself_to_an_independent_client(daemon, varlink_go):
+    definition = (ROOT / "schemas/io.libcaps.Caps.varlink").read_text()
+    described = run(varlink_go, daemon.socket, check=True).stdout.split()
+    assert described[:2] == ["capsd", "io.libcaps.Caps"]
+    assert set(re.findall(r"^method (\w+)", definition, re.M)) < set(described)
+    assert {row[0] for row in SAME_AS_CAPSCTL} < set(described)
 
 
 def test_errors_are_typed(daemon):

@@ -51,12 +51,12 @@ def test_every_cell_is_rocisas(toolchain):
 
 
 def test_tensiles_extra_keys():
-    published = reference("tensile-published.json")["targets"]
+    published = reference("tensile-published.json")
     shown = result("show", *published, "--toolchain", LIBLLVM[22])["targets"]
     assert len(shown) == 17
     for target, keys in published.items():
         for key in TENSILE_ONLY:
-            assert shown[target]["asmCaps"][key] == keys.get("asmCaps", keys)[key], (target, key)
+            assert shown[target]["asmCaps"][key] == keys[key], (target, key)
 
 
 @pytest.mark.unsanitized

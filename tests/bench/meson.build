@@ -1,0 +1,5 @@
+executable('empty', 'empty.c')
+executable('floor', 'floor.c', dependencies: [dependency('dl'), dependency('threads')])
+executable('first-lookup', 'first_lookup.c', dependencies: libcaps_dep)
+executable('in-process', 'in_process.cpp', 'sockets.cpp',
+  dependencies: [libcaps_dep, dependency('benchmark')])

@@ -43,7 +43,7 @@ TEST_CASE("each operation reaches C++") {
   CHECK(toolchain.explain("gfx942", "HasMFMA")["probes"].size() == 2);
   CHECK(toolchain.matrix(toolchain.target("gfx942"), "xf32").at(0)["k"].integer() == 8);
   CHECK(toolchain.spell("gfx942", "ds_load_b32 v0, v1")["text"].string() == "ds_read_b32 v0, v1");
-  CHECK(toolchain.call("Isa", R"({"targets": "gfx942", "patterns": "s_nop"})")["targets"].json() ==
+  CHECK(toolchain.call("Isa", R"({"targets": "gfx942", "patterns": "s_no?"})")["targets"].json() ==
         R"({"gfx942":["s_nop"]})");
   const caps::Value verdicts =
       toolchain.assemble("gfx90a", {"v_add_f32 v0, v1, v2"}, 0, CAPS_VERIFY)["targets"]["gfx90a"];

@@ -55,7 +55,7 @@ TEST_CASE_FIXTURE(PrivateCache, "it leaves no library, handler, descriptor or ch
   for (int number = 1; number < SIGRTMIN; ++number) {
     struct sigaction action{};
     sigaction(number, nullptr, &action);
-    CHECK(action.sa_handler == handlers[number - 1]);
+    CHECK((action.sa_handler == handlers[number - 1]));
   }
 }
 

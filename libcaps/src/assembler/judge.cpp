@@ -59,7 +59,8 @@ public:
 
   [[nodiscard]] const std::string& source() const { return m_source; }
 
-  // The verdict on the whole as one for each text. Nothing if an error belongs to none of them.
+  // The verdict on the whole as one for each text. Nothing if an error belongs to none of them, or
+  // a warning does and no later run will repeat it.
   [[nodiscard]] std::optional<std::vector<Verdict>> share_out(Verdict whole) const {
     std::vector<Verdict> verdicts(m_first_lines.size(), {true, {}, {}});
     for (Diagnostic& diagnostic : whole.diagnostics) {
@@ -67,7 +68,7 @@ public:
         Verdict& owner = verdicts[rebase(diagnostic.line)];
         owner.accepted = owner.accepted && !diagnostic.is_error;
         owner.diagnostics.push_back(std::move(diagnostic));
-      } else if (diagnostic.is_error) {
+      } else if (diagnostic.is_error || whole.accepted) {
         return std::nullopt;
       }
     }
@@ -110,6 +111,7 @@ std::optional<std::vector<Verdict>> Judge::parse(std::span<const std::string_vie
   }
   auto verdicts = batch.share_out({false, std::move(run.diagnostics), {}});
   if (!verdicts && !texts.empty()) {
+    check_controls(); // the texts will now be tried without any
     return std::nullopt;
   }
   if (!verdicts || !verdicts->front().accepted) {
@@ -196,7 +198,7 @@ std::vector<Verdict> Judge::lines(std::span<const std::string_view> lines, bool 
   if (lines.size() == 1) {
     return {source(std::string(lines[0]), encoding)};
   }
-  // An error named no line: halve until it stands alone.
+  // A diagnostic named no line: halve until it stands alone.
   std::vector<Verdict> halves = this->lines(lines.first(lines.size() / 2), encoding);
   std::ranges::move(this->lines(lines.subspan(lines.size() / 2), encoding),
                     std::back_inserter(halves));
@@ -207,7 +209,6 @@ std::vector<Verdict> Judge::trusted(std::span<const std::string_view> texts) {
   if (auto verdicts = parse(texts)) {
     return std::move(*verdicts);
   }
-  check_controls();
   std::vector<Verdict> verdicts;
   for (const std::string_view text : texts) {
     verdicts.push_back(source(std::string(text), false));

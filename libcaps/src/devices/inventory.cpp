@@ -122,6 +122,9 @@ void add_libdrm(const Topology& topology, const Caller& caller, Store* store, Js
   }
   const Json report = per_driver(topology, store, key, ask_libdrm);
   inventory["libdrm"] = report.value("unavailable", "ok");
+  if (report.contains("failed")) {
+    inventory["warnings"].push_back(report.at("unavailable"));
+  }
   for (const Json& gpu : member(report, "gpus")) {
     const auto is_here = [&](const Node& node) { return gpu.at("pci") == node.pci_address(); };
     if (std::ranges::none_of(topology.nodes, is_here)) {

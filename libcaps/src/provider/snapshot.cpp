@@ -17,7 +17,9 @@ bool is_list_of_names(const Json& list) {
 }
 
 bool is_number_or_flag(const Json& value) {
-  return value.is_boolean() || (value.is_number_integer() && value >= 0 && value <= INT64_MAX);
+  return value.is_boolean() || 
+         (value.is_number_unsigned() ? value.get<uint64_t>() <= INT64_MAX
+                                     : value.is_number_integer() && is_known(value.get<Value>()));
 }
 
 // What is wrong with one target's entry; empty if nothing is.

@@ -1,0 +1,123 @@
+import json
+import socket
+
+import pytest
+from farm import RedisServer
+from harness import LIBLLVM, capsctl, get, result, script
+from sysroots import CPU, MI300X, make_sysroot
+
+
+@pytest.fixture(scope="module")
+def shared_cache(tmp_path_factory):
+    """Publishing probes every installed toolchain, which is worth doing once."""
+    return tmp_path_factory.mktemp("fleet-cache")
+
+
+@pytest.fixture
+def redis(tmp_path, monkeypatch, shared_cache):
+    with RedisServer(tmp_path) as server:
+        monkeypatch.setenv("CAPS_REDIS", server.address)
+        monkeypatch.setenv("CAPS_CACHE_DIR", str(shared_cache))
+        yield server
+
+
+def publish(host, *options):
+    return result("fleet", "publish", "--host", host, *options)["hosts"][0]
+
+
+def edit(redis, host, change):
+    record = json.loads(redis("GET", f"libcaps:1:host:{host}"))
+    redis("SET", f"libcaps:1:host:{host}", json.dumps(record | change(record)))
+
+
+def hosts(*options):
+    return [host["host"] for host in result("fleet", *options)["hosts"]]
+
+
+@pytest.fixture
+def farm(redis, tmp_path):
+    sysroot = make_sysroot(tmp_path / "root", CPU, MI300X, MI300X | {"location_id": 4 << 8})
+    publish("gpu", "--sysroot", sysroot)
+    publish("new")
+    publish("old", "--toolchain", LIBLLVM[19])
+    edit(redis, "old", lambda record: {"toolchains": record["toolchains"][:1], "published": 1})
+    return redis
+
+
+def test_a_host_publishes_under_its_name_with_an_expiry(redis):
+    (record,) = result("fleet", "publish", "--expire", "500")["hosts"]
+    assert record["host"] == socket.gethostname() and len(record["toolchains"]) >= 10
+    assert 0 < int(redis("TTL", f"libcaps:1:host:{record['host']}")) <= 500
+    publish("lasting", "--expire", "9000")
+    publish("brief", "--expire", "10")
+    assert int(redis("TTL", f"libcaps:1:answers:{record['answers']}")) >= 9000
+
+
+def test_each_distinct_set_of_answers_is_stored_once(farm):
+    toolchains = [t for host in result("fleet")["hosts"] for t in host["toolchains"]]
+    stored = farm("KEYS", "libcaps:1:answers:*").split()
+    assert len(stored) == len({toolchain["answers"] for toolchain in toolchains}) < len(toolchains) / 3
+
+
+def test_filters(farm):
+    assert hosts() == ["gpu", "new", "old"]
+    assert hosts("--target", "GFX950") == hosts("--with", "HasMFMA_f8f6f4") == ["gpu", "new"]
+    assert hosts("--target", "gfx1100", "--with", "VOP3v_dot4_i32_i8") == ["gpu", "new"]
+    assert hosts("--device", "gfx942") == ["gpu"] and hosts("--device", "gfx950") == []
+    assert "did you mean HasMFMA" in capsctl("fleet", "--with", "HasMFMa", status=2).stderr
+    assert "2 x gfx942" in capsctl("fleet").stdout
+
+
+def test_quiet_hosts_are_marked(farm):
+    assert [host["quiet"] for host in result("fleet")["hosts"]] == [False, False, True]
+    assert "quiet" in capsctl("fleet").stdout.splitlines()[3]
+
+
+def test_drift(farm):
+    usual, odd = result("fleet", "--drift", status=1)["groups"]
+    assert (usual["hosts"], odd["hosts"]) == (["gpu", "new"], ["old"])
+    assert "gfx950" in odd["differences"]["targetsGone"]
+    text = capsctl("fleet", "--drift", status=1).stdout
+    assert "old (quiet)" in text and "asmCaps.VOP3v_dot4_i32_i8: 1 -> 0" in text
+    assert len(result("fleet", "--drift", "--target", "gfx942")["groups"]) == 1
+
+
+def test_a_broken_toolchain_is_published_as_such(redis, tmp_path):
+    publish("fine")
+    record = publish("broken", "--toolchain", script(tmp_path / "clang", "exit 0"))
+    assert record["answers"] is None and "printed nothing" in record["problems"][0]
+    assert result("fleet", "--drift", status=1)["groups"][1]["hosts"] == ["broken"]
+
+
+def test_records_stay_text_and_damaged_ones_are_named(redis):
+    publish("a\x1b[2J b\r\nFLUSHALL")
+    redis("SET", "libcaps:1:host:torn", "{")
+    redis("SET", "libcaps:1:host:odd", '{"published": 5, "devices": 7, "toolchains": [[]]}')
+    for options, status in (([], 0), (["--drift"], 1), (["--target", "gfx942"], 0)):
+        done = capsctl("fleet", *options, status=status)
+        assert "\x1b" not in done.stdout and "FLUSHALL" in done.stdout and "'torn'" in done.stderr
+
+
+def test_the_password_comes_from_a_file_or_a_credential_and_is_never_shown(tmp_path):
+    (tmp_path / "redis-password").write_bytes(b"\xef\xbb\xbfopen sesame\r\n")
+    (tmp_path / "wrong").write_text("shut sesame")
+    with RedisServer(tmp_path, "open sesame") as server:
+        command = ["fleet", "--redis", server.address]
+        runs = [
+            capsctl(*command, "--password-file", "redis-password"),
+            capsctl(*command, env={"CREDENTIALS_DIRECTORY": tmp_path}),
+            capsctl(*command, "--password-file", "wrong", status=3),
+            capsctl(*command, status=3),
+            capsctl("fleet", "--redis", f"redis://:sesame@{server.address}", status=2),
+            capsctl(*command, "--password=sesame", status=2),
+        ]
+    assert "refused the password" in runs[2].stderr and "NOAUTH" in runs[3].stderr
+    assert not any("sesame" in done.stdout + done.stderr for done in runs)
+
+
+def test_it_is_off_until_configured_and_a_dead_redis_affects_only_fleet(tmp_path):
+    assert "no Redis is configured" in capsctl("fleet", "publish", status=2).stderr
+    with RedisServer(tmp_path) as server:
+        env = {"CAPS_REDIS": server.address}
+    assert "cannot reach Redis" in capsctl("fleet", env=env, status=3).stderr
+    assert get("gfx942", "HasMFMA", env=env) == 1
