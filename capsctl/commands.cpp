@@ -18,7 +18,7 @@ constexpr Option k_target_list{"TARGETS", "targets", text, "one, or a list such 
 constexpr Option k_targets{"TARGET...", "targets", list, "such as gfx942, gfx110X-all, native or all"};
 constexpr Option k_key{"KEY", "key", text, "such as HasMFMA or asmCaps.HasMFMA"};
 constexpr Option k_lines{"[LINE...]", "lines", list, "instructions, each judged alone"};
-constexpr Option k_file{"--file,-f", "source", file, "a file of assembly, or - for stdin"};
+constexpr Option k_file{"--file", "source", file, "a file of assembly, or - for stdin"};
 constexpr Option k_wave{"--wave", "wave", number, "32 or 64, in place of the target's default"};
 constexpr Option k_isa{"--isa", "isa", flag, "take in every instruction too"};
 
@@ -32,7 +32,7 @@ constexpr auto k_common = options({
 
 constexpr auto k_show = options({k_targets});
 constexpr auto k_show_display =
-    options({{"--differences,--diff", "differences", flag, "hide the rows that agree"}});
+    options({{"--differences", "differences", flag, "hide the rows that agree"}});
 constexpr auto k_target_and_key = options({k_target, k_key});
 constexpr auto k_asm = options({
     k_target_list, k_lines, k_file, k_wave,

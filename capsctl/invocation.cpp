@@ -3,7 +3,8 @@
 #include "config.hpp"
 #include "output.hpp"
 
-#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <getopt.h>
 #include <nlohmann/json.hpp>
 
 namespace capsctl {
@@ -93,36 +94,7 @@ void store_value(const Option& option, const std::string& value, Json& into) {
   }
 }
 
-void add_options(CLI::App& app, std::span<const Option> options, Json& into) {
-  for (const Option& option : options) {
-    if (option.kind == Option::Kind::flag) {
-      app.add_flag_callback(std::string(option.flags), [&] { into[option.argument] = true; });
-    } else if (!option.is_positional()) {
-      const auto store = [&](const CLI::results_t& values) {
-        for (const std::string& value : values) {
-          store_value(option, value, into);
-        }
-        return true;
-      };
-      app.add_option(std::string(option.flags), store)
-          ->multi_option_policy(option.kind == Option::Kind::list ? CLI::MultiOptionPolicy::TakeAll
-                                                                  : CLI::MultiOptionPolicy::Throw);
-    }
-  }
-}
-
-// CLI11 would take a positional such as [9, 0, 10] for a list of three.
-void store_positionals(const Command& command, Strings words, Json& into) {
-  const auto divider = std::ranges::find(words, "--");
-  for (auto word = words.begin(); word != divider; ++word) {
-    if (word->starts_with('-') && *word != "-") {
-      throw Error(CAPS_BAD_INPUT, command.name, " has no option ", quote(word->substr(0, word->find('='))),
-                  "; see `capsctl ", command.name, " --help`");
-    }
-  }
-  if (divider != words.end()) {
-    words.erase(divider);
-  }
+void store_positionals(const Command& command, const Strings& words, Json& into) {
   auto word = words.begin();
   for (const Option& option : command.options) {
     if (!option.is_positional()) {
@@ -140,18 +112,50 @@ void store_positionals(const Command& command, Strings words, Json& into) {
   }
 }
 
-void parse_options(Strings& words, const Invocation& invocation) {
-  CLI::App app;
-  app.allow_extras()->set_help_flag();
-  add_options(app, common_options(), *invocation.settings);
-  add_options(app, invocation.command->display_options, *invocation.settings);
-  add_options(app, invocation.command->options, *invocation.arguments);
-  try {
-    app.parse(Strings(words.rbegin(), words.rend()));
-  } catch (const CLI::ParseError& error) {
-    throw Error(CAPS_BAD_INPUT, printable(error.what()));
+// Returns the positionals. CLI11 would add a fifth to a cached `get`, most of it before main().
+Strings store_options(Strings words, const Invocation& invocation) {
+  std::vector<std::pair<const Option*, Json*>> known;
+  std::vector<option> names;
+  const auto add = [&](std::span<const Option> options, Json& into) {
+    for (const Option& each : options) {
+      if (!each.is_positional()) {
+        known.emplace_back(&each, &into);
+        names.push_back({each.flags.substr(2).data(), each.kind == Option::Kind::flag ? 0 : 1});
+      }
+    }
+  };
+  add(common_options(), *invocation.settings);
+  add(invocation.command->display_options, *invocation.settings);
+  add(invocation.command->options, *invocation.arguments);
+  names.emplace_back();
+  std::vector<char*> pointers{nullptr};
+  std::ranges::transform(words, std::back_inserter(pointers), [](auto& word) { return word.data(); });
+
+  Strings positionals;
+  const auto count = static_cast<int>(pointers.size());
+  // The "-" keeps the order, so that a long list of lines is not shuffled for each option.
+  for (int at = 1, index = 0, code = 0;
+       (code = getopt_long(count, pointers.data(), "-:", names.data(), &index)) != -1; at = optind) {
+    const std::string& word = words[static_cast<size_t>(at) - 1];
+    const std::string name = word.substr(0, word.find('='));
+    const auto [option, into] = known[static_cast<size_t>(index)];
+    if (code == 1) {
+      positionals.push_back(word);
+    } else if (code == ':') {
+      throw Error(CAPS_BAD_INPUT, quote(name), " needs a value");
+    } else if (code != 0 || name != option->flags) { // a later option could spoil an abbreviation
+      throw Error(CAPS_BAD_INPUT, invocation.command->name, " has no option ", quote(name),
+                  "; see `capsctl ", invocation.command->name, " --help`");
+    } else if (option->kind == Option::Kind::flag) {
+      (*into)[option->argument] = true;
+    } else if (option->kind != Option::Kind::list && into->contains(option->argument)) {
+      throw Error(CAPS_BAD_INPUT, name, " is given twice");
+    } else {
+      store_value(*option, optarg, *into);
+    }
   }
-  words = app.remaining();
+  positionals.insert(positionals.end(), words.begin() + optind - 1, words.end());
+  return positionals;
 }
 
 } // namespace
@@ -179,10 +183,7 @@ Invocation parse_command_line(Strings words) {
   words.erase(name);
   const Invocation invocation{&command, std::make_shared<Json>(Json::object()),
                               std::make_shared<Json>(Json::object())};
-  if (std::ranges::any_of(words, [](const std::string& word) { return word.starts_with('-'); })) {
-    parse_options(words, invocation);
-  }
-  store_positionals(command, std::move(words), *invocation.arguments);
+  store_positionals(command, store_options(std::move(words), invocation), *invocation.arguments);
   return invocation;
 }
 

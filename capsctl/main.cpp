@@ -64,9 +64,14 @@ Json perform_with_retries(const Invocation& invocation, Toolchains& toolchains) 
       setenv(variable, setting.text(option).c_str(), 1);
     }
   }
+  skip_sqlite_preallocation();
   Toolchains toolchains(std::make_shared<Services>(
       setting.flag("noCache") ? Services::Use::no_cache : Services::Use::everything));
   const Json result = perform_with_retries(invocation, toolchains);
+
+  if (Store* store = toolchains.services().store()) {
+    store->settle();
+  }
 
   const Command& command = *invocation.command;
   if (setting.flag("json")) {

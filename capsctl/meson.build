@@ -11,7 +11,7 @@ capsctl = executable('capsctl',
   'print_hardware.cpp',
   'print_instructions.cpp',
   'print_status.cpp',
-  dependencies: [core, dependency('CLI11'), dependency('smartcols'), dependency('hiredis')],
+  dependencies: [core, dependency('smartcols'), dependency('hiredis')],
   link_args: lean_link_args,
   link_depends: worker,
   install: true)

@@ -142,7 +142,7 @@ endif
 # nodelete: it registers fork handlers, and may leave a stalled reader thread behind.
 libcaps = shared_library('caps', capi_sources,
   dependencies: core,
-  link_args: lean_link_args + ['-Wl,-z,nodelete',
+  link_args: lean_link_args + ['-Wl,-z,nodelete,-z,now',
     '-Wl,--version-script=' + meson.current_source_dir() / 'libcaps.map'],
   link_depends: ['libcaps.map', worker],
   kwargs: is_wheel ? {} : {'version': meson.project_version(), 'soversion': '0'},

@@ -193,6 +193,11 @@ def test_a_line_that_does_not_survive_the_round_trip_is_reported():
     assert "does not survive the round trip: its disassembly assembles to 80 02 00 7e" in done.stdout
 
 
+def test_llvm_22_misprints_a_literal_that_looks_like_an_inline_constant():
+    done = capsctl("asm", "gfx90a", "v_madak_f32 v0, v1, v2, 129", "--verify", status=1)
+    assert "v_madak_f32 v0, v1, v2, 0x1" in done.stdout
+
+
 def test_a_whole_kernel_survives_the_round_trip(kernel):
     (entry,) = result("asm", "gfx942", "--file", kernel, "--verify")["targets"]["gfx942"]
     assert len(entry["encodings"]) > 30 and all(item["survives"] for item in entry["encodings"])

@@ -12,7 +12,7 @@ _capsctl() {
     --wave) words='32 64' ;;
     cache) words='stats prune clear' ;;
     fleet) words=publish ;;
-    --file | -f | --toolchain | --snapshot | --sysroot | --record | --password-file | check) ;;
+    --file | --toolchain | --snapshot | --sysroot | --record | --password-file | check) ;;
     *) words="all native $("$1" targets 2>/dev/null)" ;;
     esac
   fi

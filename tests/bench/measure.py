@@ -11,17 +11,17 @@ from harness import BUILD, run
 PROGRAMS = BUILD / "tests/bench"
 
 
-def processes(*commands, runs=5, rounds=3, prepare=None, env=None):
+def processes(*commands, runs=5, rounds=3, env=None, worst_status=0):
     """The median seconds of each whole process. They take turns, so that noise hits all alike."""
     samples = [[] for _ in commands]
     lines = [shlex.join(map(str, command)) for command in commands]
     options = ["-N", "-i", "--warmup=1", f"--runs={runs}", "--export-json=times.json"]
-    options += ["--prepare", prepare] if prepare else []
     for _ in range(rounds):
         run("hyperfine", *options, *lines, env=env, check=True, timeout=900)
         with open("times.json") as report:
             for times, result in zip(samples, json.load(report)["results"]):
-                assert max(result["exit_codes"]) <= 1, result["command"]
+                is_ours = result["command"].startswith(str(BUILD))
+                assert max(result["exit_codes"]) <= (worst_status if is_ours else 1), result
                 times += result["times"]
     return [statistics.median(times) for times in samples]
 

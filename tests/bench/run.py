@@ -1,5 +1,6 @@
 """Print the tables of docs/performance.md. Arguments name the parts to run; none is all."""
 
+import itertools
 import json
 import os
 import resource
@@ -91,6 +92,20 @@ def lines():
         faster("the same, Python", ours, "one launch", launch, 10)
 
 
+def new_targets():
+    """Each set of features is a target that the daemon has not yet probed."""
+    daemon = Daemon(Path(tempfile.mkdtemp()), toolchains=[])
+    served = {"CAPS_SOCKET": daemon.socket}
+    capsctl("get", "gfx942", "HasMFMA", env=served)
+    features = itertools.product(["", ":sramecc+", ":sramecc-"], ["", ":xnack+", ":xnack-"])
+    targets = ",".join(f"gfx942{sramecc}{xnack}" for sramecc, xnack in features if sramecc or xnack)
+    scan = ["-N", "--runs=1", "-L", "target", targets, "--export-json=times.json"]
+    run("hyperfine", *scan, f"{CAPSCTL} get {{target}} HasMFMA", env=served, check=True)
+    assert daemon.counters()["probes"] == 9
+    daemon.stop()
+    return [result["mean"] for result in json.loads(Path("times.json").read_text())["results"]]
+
+
 def warm():
     comparison("Warm")
     daemon = Daemon(Path.cwd(), toolchains=[])
@@ -105,12 +120,7 @@ def warm():
         ours = statistics.median(map(float, firsts.stdout.split()))
         faster(f"a process's first look-up in C, {mode}", ours, "gfx942 baseline", theirs, goal)
 
-    capsctl("get", "gfx801", "HasMFMA", env=served)
-    new = [f"gfx942:{s}:{x}" for s in ("sramecc+", "sramecc-") for x in ("xnack+", "xnack-")]
-    new += [f"gfx942:{feature}{sign}" for feature in ("sramecc", "xnack") for sign in "+-"]
-    scan = ["-N", "--runs=1", "-L", "target", ",".join(new), "--export-json=times.json"]
-    run("hyperfine", *scan, f"{CAPSCTL} get {{target}} HasMFMA", env=served, check=True)
-    ours = statistics.median(r["mean"] for r in json.loads(Path("times.json").read_text())["results"])
+    ours = statistics.median(time for _ in range(5) for time in new_targets())
     faster("`capsctl get` of a new target, daemon's worker up", ours, "gfx942 baseline", theirs, 8)
 
     times = in_process("-try_assemble/new", served)
@@ -138,7 +148,7 @@ def files():
         ("asm gfx90a --verify", sources),
         ("spell gfx90a", for_gfx11),
     ]:
-        times = processes(*([*COLD, *command.split(), "--file", f] for f in inputs), runs=2, rounds=1)
+        times = processes(*([*COLD, *command.split(), "--file", f] for f in inputs), runs=2, rounds=1, worst_status=int("verify" in command))
         row(f"`{command}`", *map(shown, times))
     row("llvm-mc-22 itself", *map(shown, processes(*(llvm_mc("gfx90a", f) for f in sources), rounds=1)))
 
@@ -149,7 +159,7 @@ def files():
         targets = capsctl("targets").stdout.split()
         loop = f"for t in {' '.join(targets)}; do {' '.join(llvm_mc('$t', kernels))}; done"
         command = [*COLD, "asm", "all", "--instructions", "--file", kernels]
-        ours, theirs = processes(command, ["sh", "-c", loop], runs=2, rounds=1)
+        ours, theirs = processes(command, ["sh", "-c", loop], runs=2, rounds=1, worst_status=1)
         faster(f"`asm all --instructions`, {count:,} lines", ours, "llvm-mc on each target", theirs)
 
 
@@ -177,8 +187,9 @@ def commands():
         "toolchains",
     ]:
         words = command.split()
-        times = processes([*COLD, *words], [CAPSCTL, *words], runs=3, rounds=1)
-        times += processes([CAPSCTL, *words], runs=3, rounds=1, env={"CAPS_SOCKET": daemon.socket})
+        options = {"runs": 3, "rounds": 1, "worst_status": 1}
+        times = processes([*COLD, *words], [CAPSCTL, *words], **options)
+        times += processes([CAPSCTL, *words], **options, env={"CAPS_SOCKET": daemon.socket})
         row(f"`{command}`", *map(shown, times))
     daemon.stop()
 
@@ -204,7 +215,7 @@ def hosts():
             requests += "*3\r\n" + "".join(f"${len(word)}\r\n{word}\r\n" for word in words)
         redis("--pipe", input=requests)
         work = f"`fleet --drift`, 10,000 hosts of {len(records[0]['toolchains'])} toolchains"
-        within(work, processes([CAPSCTL, "fleet", "--drift"], runs=3, rounds=1)[0], "the limit", 1, 1)
+        within(work, processes([CAPSCTL, "fleet", "--drift"], runs=3, rounds=1, worst_status=1)[0], "the limit", 1, 1)
 
 
 def memory():

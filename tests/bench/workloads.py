@@ -53,7 +53,7 @@ def instructions(count, bad_share=0.1, seed=0):
     forms = [
         "v_add_f32 v{0}, {2}, v{1}",
         "v_and_b32 v{0}, {2}, v{1}",
-        "v_fmaak_f32 v{0}, v{1}, v3, {2}",
+        "v_madak_f32 v{0}, v{1}, v3, {2}",
         "s_add_u32 s{0}, s{1}, {2}",
         "s_load_dword s{0}, s[4:5], {2}",
     ]

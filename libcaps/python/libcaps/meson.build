@@ -1,8 +1,7 @@
 # Copied into the build tree too, so that the package can be imported from there.
 foreach file : ['__init__.py', '_compatible.py', '_errors.py', '_host.py', '_native.py',
   '_toolchain.py', 'py.typed']
-  configure_file(input: file, output: file, copy: true, install_dir: python_package_dir,
-    install_tag: 'python-runtime')
+  fs.copyfile(file, install: true, install_dir: python_package_dir, install_tag: 'python-runtime')
 endforeach
 
 library_file = prefix / library_dir / (is_wheel ? 'libcaps.so' : 'libcaps.so.0')

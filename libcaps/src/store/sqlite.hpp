@@ -22,6 +22,9 @@ private:
   bool m_is_corruption;
 };
 
+// For a program that has SQLite to itself and reads a few pages; before any database is opened.
+void skip_sqlite_preallocation();
+
 class Statement {
 public:
   Statement(sqlite3* connection, const char* sql);

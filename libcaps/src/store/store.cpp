@@ -16,6 +16,7 @@ namespace libcaps {
 namespace {
 
 constexpr int64_t k_format = 1;
+constexpr size_t k_rows_per_checkpoint = 16;
 constexpr int64_t k_touch_interval = 60000; // ms; marking every read would make each a write
 constexpr int64_t k_trouble_shown_for = 86400; // seconds
 
@@ -31,8 +32,20 @@ int64_t unix_milliseconds() {
   return std::chrono::floor<Duration>(std::chrono::system_clock::now().time_since_epoch()).count();
 }
 
-int64_t row_checksum(std::string_view scope, std::string_view key, std::string_view answer) {
-  return static_cast<int64_t>(checksum(answer, checksum(key, checksum(scope))));
+// Each with its row's id. In that order a large batch visits each page once.
+std::vector<std::pair<int64_t, Entry*>> in_row_order(std::string_view scope,
+                                                     std::span<Entry* const> entries) {
+  std::vector<std::pair<int64_t, Entry*>> rows;
+  rows.reserve(entries.size());
+  for (Entry* entry : entries) {
+    rows.emplace_back(checksum(entry->key, checksum(scope)), entry);
+  }
+  std::ranges::sort(rows);
+  return rows;
+}
+
+int64_t row_checksum(int64_t id, std::string_view answer) {
+  return static_cast<int64_t>(checksum(answer, static_cast<uint64_t>(id)));
 }
 
 uint64_t bytes_in(Database& database) {
@@ -43,8 +56,8 @@ uint64_t bytes_in(Database& database) {
 
 void evict_down_to(Database& database, uint64_t size) {
   while (bytes_in(database) > size && database.number("SELECT 1 FROM answers") != 0) {
-    database.execute("DELETE FROM answers WHERE (scope, question) IN (SELECT scope, question FROM "
-                     "answers ORDER BY used LIMIT (SELECT count(*) / 4 + 1 FROM answers))");
+    database.execute("DELETE FROM answers WHERE id IN (SELECT id FROM answers "
+                     "ORDER BY used LIMIT (SELECT count(*) / 4 + 1 FROM answers))");
   }
 }
 
@@ -52,11 +65,6 @@ void evict_down_to(Database& database, uint64_t size) {
 // wait for the disk.
 void begin_writing(Database& database) {
   database.execute("PRAGMA synchronous = OFF; BEGIN IMMEDIATE");
-}
-
-void commit(Database& database) {
-  database.execute("COMMIT");
-  database.checkpoint(); // a new process would otherwise index the log before its first read
 }
 
 } // namespace
@@ -72,6 +80,7 @@ Store::Store(std::string folder, uint64_t limit)
 
 Store::~Store() {
   const std::lock_guard lock(stores_mutex);
+  checkpoint();
   m_database.reset();
   std::erase(all_stores(), this);
 }
@@ -158,6 +167,24 @@ void Store::attempt(Need need, const std::function<void(Database&)>& action) {
   }
 }
 
+void Store::commit(size_t rows) {
+  m_database->execute("COMMIT");
+  if ((m_rows_in_log += rows) >= k_rows_per_checkpoint) { // a host may never close its handle
+    checkpoint();
+  }
+}
+
+void Store::checkpoint() {
+  if (m_database && std::exchange(m_rows_in_log, 0) > 0) {
+    m_database->checkpoint();
+  }
+}
+
+void Store::settle() {
+  const std::lock_guard lock(stores_mutex);
+  checkpoint();
+}
+
 void Store::recover(const SqliteError& error) {
   m_database.reset(); // which also rolls back
   m_problem = error.what();
@@ -176,17 +203,17 @@ size_t Store::read(const std::string& scope, std::span<Entry* const> entries) {
   size_t found = 0;
   attempt(Need::existing, [&](Database& database) {
     const int64_t now = unix_milliseconds();
-    std::vector<const Entry*> aged;
+    std::vector<int64_t> aged;
     Statement select = database.prepare(
-        "SELECT answer, checksum, used FROM answers WHERE scope = ? AND question = ?");
+        "SELECT answer, checksum, used FROM answers WHERE id = ? AND scope = ? AND question = ?");
     database.execute(entries.size() > 2 ? "BEGIN" : "");
-    for (Entry* entry : entries) {
-      if (select.with(scope, entry->key).step() &&
-          select.number(1) == row_checksum(scope, entry->key, select.text(0))) {
+    for (const auto& [id, entry] : in_row_order(scope, entries)) {
+      if (select.with(id, scope, entry->key).step() &&
+          select.number(1) == row_checksum(id, select.text(0))) {
         entry->answer = select.text(0);
         ++found;
         if (select.number(2) < now - k_touch_interval) {
-          aged.push_back(entry);
+          aged.push_back(id);
         }
       }
     }
@@ -195,11 +222,11 @@ size_t Store::read(const std::string& scope, std::span<Entry* const> entries) {
     if (!aged.empty()) {
       begin_writing(database);
       Statement touch =
-          database.prepare("UPDATE answers SET used = ? WHERE scope = ? AND question = ?");
-      for (const Entry* entry : aged) {
-        touch.with(now, scope, entry->key).step();
+          database.prepare("UPDATE answers SET used = ? WHERE id = ?");
+      for (const int64_t id : aged) {
+        touch.with(now, id).step();
       }
-      commit(database);
+      commit(aged.size());
     }
   });
   return found;
@@ -210,14 +237,14 @@ void Store::write(const std::string& scope, std::span<Entry* const> entries) {
   attempt(Need::created, [&](Database& database) {
     const int64_t now = unix_milliseconds();
     begin_writing(database);
-    Statement insert = database.prepare("REPLACE INTO answers VALUES (?, ?, ?, ?, ?)");
-    for (const Entry* entry : entries) {
+    Statement insert = database.prepare("REPLACE INTO answers VALUES (?, ?, ?, ?, ?, ?)");
+    for (const auto& [id, entry] : in_row_order(scope, entries)) {
       if (const auto& answer = entry->answer) {
-        insert.with(scope, entry->key, *answer, row_checksum(scope, entry->key, *answer), now).step();
+        insert.with(id, scope, entry->key, *answer, row_checksum(id, *answer), now).step();
       }
     }
     evict_down_to(database, m_limit);
-    commit(database);
+    commit(entries.size());
   });
 }
 
@@ -285,7 +312,7 @@ uint64_t Store::prune(Duration age, uint64_t size) {
         .step();
     evict_down_to(database, std::min(size, m_limit));
     removed -= database.number("SELECT count(*) FROM answers");
-    commit(database);
+    commit(k_rows_per_checkpoint);
   };
   attempt(Need::existing, remove);
   if (!m_problem.empty()) {

@@ -50,6 +50,10 @@ public:
   // counts them. Throws if it cannot.
   uint64_t prune(Duration age, uint64_t size);
 
+  // Empties SQLite's log, which each new process would otherwise index before its first read. The
+  // destructor does it too.
+  void settle();
+
   void set_limit(uint64_t limit);
 
 private:
@@ -58,6 +62,8 @@ private:
   bool locate();
   bool open(Need need);
   void attempt(Need need, const std::function<void(Database&)>& action);
+  void commit(size_t rows);
+  void checkpoint();
   void recover(const SqliteError& error);
   [[nodiscard]] std::string path() const { return m_location.folder + "/caps.db"; }
 
@@ -70,6 +76,7 @@ private:
   std::string m_problem;
   std::unique_ptr<Database> m_database;
   uint64_t m_inode = 0;
+  size_t m_rows_in_log = 0;
 };
 
 } // namespace libcaps

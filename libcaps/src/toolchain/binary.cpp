@@ -26,10 +26,33 @@ template <typename T> std::vector<T> read_part(const Fd& file, uint64_t offset, 
   return part;
 }
 
-std::string read_string(const Fd& file, uint64_t offset, size_t longest) {
-  const auto text = read_part<char>(file, offset, longest);
-  return {text.begin(), std::ranges::find(text, '\0')};
-}
+// The strings that a dynamic section names lie close together, so one read serves most.
+class StringReader {
+public:
+  explicit StringReader(const Fd& file) : m_file(file) {}
+
+  std::string at(uint64_t offset) {
+    if (!holds(offset)) {
+      m_start = offset - std::min<uint64_t>(offset, 1024);
+      m_bytes = read_part<char>(m_file, m_start, 2048);
+    }
+    if (!holds(offset)) { // a long run path
+      m_start = offset;
+      m_bytes = read_part<char>(m_file, offset, k_largest_part);
+    }
+    return holds(offset) ? &m_bytes[offset - m_start] : "";
+  }
+
+private:
+  [[nodiscard]] bool holds(uint64_t offset) const {
+    const uint64_t at = offset - m_start;
+    return at < m_bytes.size() && std::memchr(&m_bytes[at], 0, m_bytes.size() - at) != nullptr;
+  }
+
+  const Fd& m_file;
+  uint64_t m_start = 0;
+  std::vector<char> m_bytes;
+};
 
 std::string find_build_id(const std::vector<char>& notes) {
   const auto padded = [](size_t size) { return (size + 3) & ~size_t{3}; };
@@ -60,14 +83,15 @@ void read_dynamic(const Fd& file, const std::vector<ElfW(Phdr)>& segments,
     return;
   }
   const uint64_t strings = file_offset(segments, table->d_un.d_ptr);
+  StringReader reader(file);
   for (const ElfW(Dyn)& entry : entries) {
     const uint64_t text = strings + entry.d_un.d_val;
     if (entry.d_tag == DT_NEEDED) {
-      binary.needed.push_back(read_string(file, text, 1024));
+      binary.needed.push_back(reader.at(text));
     } else if (entry.d_tag == DT_SONAME) {
-      binary.soname = read_string(file, text, 256);
+      binary.soname = reader.at(text);
     } else if (entry.d_tag == DT_RPATH || entry.d_tag == DT_RUNPATH) {
-      (entry.d_tag == DT_RPATH ? binary.rpath : binary.runpath) = read_string(file, text, 8192);
+      (entry.d_tag == DT_RPATH ? binary.rpath : binary.runpath) = reader.at(text);
     } else if (entry.d_tag == DT_FLAGS_1 && (entry.d_un.d_val & DF_1_PIE) != 0) {
       binary.form = Binary::Form::executable;
     }
