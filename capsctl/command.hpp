@@ -12,8 +12,8 @@ struct Option {
     flag,
     text,
     number,
-    list,  // may be repeated; as a positional, takes the rest
-    file   // its content is the argument
+    list, // may be repeated; as a positional, takes the rest
+    file  // its content is the argument
   };
 
   std::string_view flags; // "--wave", or for a positional "TARGET"; "[KEY]" may be left out

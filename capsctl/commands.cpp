@@ -14,8 +14,10 @@ template <size_t count> consteval auto options(const Option (&list)[count]) {
 }
 
 constexpr Option k_target{"TARGET", "target", text, "such as gfx942, 9.4.2 or native"};
-constexpr Option k_target_list{"TARGETS", "targets", text, "one, or a list such as gfx90a,gfx110X-all"};
-constexpr Option k_targets{"TARGET...", "targets", list, "such as gfx942, gfx110X-all, native or all"};
+constexpr Option k_target_list{"TARGETS", "targets", text,
+                               "one, or a list such as gfx90a,gfx110X-all"};
+constexpr Option k_targets{"TARGET...", "targets", list,
+                           "such as gfx942, gfx110X-all, native or all"};
 constexpr Option k_key{"KEY", "key", text, "such as HasMFMA or asmCaps.HasMFMA"};
 constexpr Option k_lines{"[LINE...]", "lines", list, "instructions, each judged alone"};
 constexpr Option k_file{"--file", "source", file, "a file of assembly, or - for stdin"};
@@ -35,7 +37,10 @@ constexpr auto k_show_display =
     options({{"--differences", "differences", flag, "hide the rows that agree"}});
 constexpr auto k_target_and_key = options({k_target, k_key});
 constexpr auto k_asm = options({
-    k_target_list, k_lines, k_file, k_wave,
+    k_target_list,
+    k_lines,
+    k_file,
+    k_wave,
     {"--instructions", "instructions", flag, "set aside what ties the source to one target"},
     {"--encoding", "encoding", flag, "give each instruction's bytes"},
     {"--verify", "verify", flag, "disassemble and reassemble them"},
@@ -44,13 +49,17 @@ constexpr auto k_targets_with = options({
     {"[TARGET...]", "targets", list, "all, if none is named"},
     {"--with", "with", list, "only those that have this key or mnemonic"},
 });
-constexpr auto k_has = options({k_target_list, {"MNEMONIC...", "mnemonics", list, "with no operands"}});
+constexpr auto k_has =
+    options({k_target_list, {"MNEMONIC...", "mnemonics", list, "with no operands"}});
 constexpr auto k_isa_options = options({
     k_target_list,
     {"[PATTERN...]", "patterns", list, "a part of a name, or a glob such as 'v_mfma_*_f16'"},
 });
 constexpr auto k_spell = options({
-    k_target, k_lines, k_file, k_wave,
+    k_target,
+    k_lines,
+    k_file,
+    k_wave,
     {"--from", "from", text, "the target that the lines were written for"},
 });
 constexpr auto k_devices = options({
@@ -83,7 +92,8 @@ constexpr auto k_check = options({
     {"--update", "update", flag, "write the current answers to the baseline"},
     k_isa,
 });
-constexpr auto k_export = options({k_targets, {"--format", "format", text, "header, cmake or html (required)"}});
+constexpr auto k_export =
+    options({k_targets, {"--format", "format", text, "header, cmake or html (required)"}});
 constexpr auto k_status_display =
     options({{"--prometheus", "prometheus", flag, "print in Prometheus' text format"}});
 constexpr auto k_cache = options({
@@ -106,8 +116,9 @@ constexpr auto k_fleet = options({
 });
 
 bool any_entry(const Json& result, bool (*is_no)(const Json&)) {
-  return std::ranges::any_of(result.at("targets"),
-                             [&](const Json& entries) { return std::ranges::any_of(entries, is_no); });
+  return std::ranges::any_of(result.at("targets"), [&](const Json& entries) {
+    return std::ranges::any_of(entries, is_no);
+  });
 }
 
 bool rejects(const Json& result) {
@@ -158,20 +169,62 @@ constexpr auto k_commands = std::to_array<Command>({
     {"asm", "Assemble", "whether lines or a file assemble", k_asm, {}, print_asm, rejects},
     {"has", "Has", "whether instructions exist", k_has, {}, print_has, lacks},
     {"isa", "Isa", "every instruction that exists", k_isa_options, {}, print_isa, matches_nothing},
-    {"spell", "Spell", "instructions as a target spells them", k_spell, {}, print_spell, has_problems},
-    {"targets", "Targets", "canonical target names", k_targets_with, {}, print_targets, lists_no_target},
-    {"toolchains", "Toolchains", "the installed toolchains, the default first", {}, {}, print_toolchains},
-    {"devices", "Devices", "the GPUs of this host", k_devices, {}, print_devices, runtime_disagrees},
+    {"spell",
+     "Spell",
+     "instructions as a target spells them",
+     k_spell,
+     {},
+     print_spell,
+     has_problems},
+    {"targets",
+     "Targets",
+     "canonical target names",
+     k_targets_with,
+     {},
+     print_targets,
+     lists_no_target},
+    {"toolchains",
+     "Toolchains",
+     "the installed toolchains, the default first",
+     {},
+     {},
+     print_toolchains},
+    {"devices",
+     "Devices",
+     "the GPUs of this host",
+     k_devices,
+     {},
+     print_devices,
+     runtime_disagrees},
     {"occupancy", "Occupancy", "waves per SIMD for a kernel", k_occupancy, {}, print_occupancy},
     {"matrix", "Matrix", "the MFMA and WMMA instructions", k_matrix, {}, print_matrix},
     {"audit", "Audit", "where our tables and the toolchain disagree", {}, {}, print_audit, differs},
     {"snapshot", "Snapshot", "the answers as a baseline file", k_snapshot, {}, print_snapshot},
-    {"diff", "Diff", "compare snapshots, toolchains or targets", k_diff, {}, print_differences, differs},
-    {"check", "Check", "compare the toolchain with a baseline", k_check, {}, print_differences, differs},
+    {"diff",
+     "Diff",
+     "compare snapshots, toolchains or targets",
+     k_diff,
+     {},
+     print_differences,
+     differs},
+    {"check",
+     "Check",
+     "compare the toolchain with a baseline",
+     k_check,
+     {},
+     print_differences,
+     differs},
     {"export", "Export", "the answers as a C header, CMake or HTML", k_export, {}, print_text},
     {"status", "Status", "who answers, and what is wrong", {}, k_status_display, print_status},
     {"cache", "Cache", "look at, prune or clear the cache", k_cache, {}, print_cache},
-    {"fleet", "", "devices and toolchains across a farm", k_fleet, {}, print_fleet, differs, run_fleet},
+    {"fleet",
+     "",
+     "devices and toolchains across a farm",
+     k_fleet,
+     {},
+     print_fleet,
+     differs,
+     run_fleet},
 });
 
 } // namespace

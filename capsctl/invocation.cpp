@@ -103,12 +103,14 @@ void store_positionals(const Command& command, const Strings& words, Json& into)
     if (word == words.end() && !option.flags.starts_with('[')) {
       throw Error(CAPS_BAD_INPUT, option.flags, " is missing; usage: ", usage_of(command));
     }
-    for (bool wants = true; wants && word != words.end(); wants = option.kind == Option::Kind::list) {
+    for (bool wants = true; wants && word != words.end();
+         wants = option.kind == Option::Kind::list) {
       store_value(option, *word++, into);
     }
   }
   if (word != words.end()) {
-    throw Error(CAPS_BAD_INPUT, quote(*word), " is one argument too many; usage: ", usage_of(command));
+    throw Error(CAPS_BAD_INPUT, quote(*word),
+                " is one argument too many; usage: ", usage_of(command));
   }
 }
 
@@ -129,13 +131,15 @@ Strings store_options(Strings words, const Invocation& invocation) {
   add(invocation.command->options, *invocation.arguments);
   names.emplace_back();
   std::vector<char*> pointers{nullptr};
-  std::ranges::transform(words, std::back_inserter(pointers), [](auto& word) { return word.data(); });
+  std::ranges::transform(words, std::back_inserter(pointers),
+                         [](auto& word) { return word.data(); });
 
   Strings positionals;
   const auto count = static_cast<int>(pointers.size());
   // The "-" keeps the order, so that a long list of lines is not shuffled for each option.
   for (int at = 1, index = 0, code = 0;
-       (code = getopt_long(count, pointers.data(), "-:", names.data(), &index)) != -1; at = optind) {
+       (code = getopt_long(count, pointers.data(), "-:", names.data(), &index)) != -1;
+       at = optind) {
     const std::string& word = words[static_cast<size_t>(at) - 1];
     const std::string name = word.substr(0, word.find('='));
     const auto [option, into] = known[static_cast<size_t>(index)];

@@ -22,8 +22,9 @@ Json perform(const Invocation& invocation, Toolchains& toolchains) {
                         ? Context(toolchains, open_snapshot(setting.text("snapshot")))
                         : Context(toolchains, Reach::anything, "");
   const Command& command = *invocation.command;
-  return command.run != nullptr ? command.run(context, invocation)
-                                : find_operation(command.operation)->run(context, *invocation.arguments);
+  return command.run != nullptr
+             ? command.run(context, invocation)
+             : find_operation(command.operation)->run(context, *invocation.arguments);
 }
 
 // A toolchain that is replaced in mid-call is simply found again.

@@ -75,7 +75,8 @@ void print_explain(const Json& result, const Invocation& /*invocation*/) {
   for (const Json& probe : result["probes"]) {
     print(concat("\n", probe["source"].get<std::string>(), "\n"));
     print_line("  ", probe["accepted"] == true ? "accepted" : "rejected", " in wave",
-               shown(probe["wave"]), probe["message"].is_null() ? "" : ": " + shown(probe["message"]));
+               shown(probe["wave"]),
+               probe["message"].is_null() ? "" : ": " + shown(probe["message"]));
     print(concat("  $ ", probe["command"].get<std::string>(), "\n"));
   }
 }

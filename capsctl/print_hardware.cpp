@@ -17,8 +17,8 @@ void print_device_table(const Json& devices) {
         {shown(device["node"]), shown(device["target"]),
          shown(device["targetId"]) + (is_overridden ? " by " + shown(device["overriddenBy"]) : ""),
          shown(device["computeUnits"]), shown(device["xccs"]), shown(device["waveSize"]),
-         shown_bytes(device["ldsBytes"]), shown_bytes(device["vramBytes"]), shown(device["clockMhz"]),
-         shown(device["pci"]), shown(device["card"]),
+         shown_bytes(device["ldsBytes"]), shown_bytes(device["vramBytes"]),
+         shown(device["clockMhz"]), shown(device["pci"]), shown(device["card"]),
          device["partitions"] > 1 ? "partition" : kind, shown(device["name"])},
         is_overridden);
   }
@@ -69,10 +69,12 @@ void print_devices(const Json& result, const Invocation& invocation) {
     print_line(result["hidden"].size(), " hidden:");
   }
   for (const Json& gpu : result["hidden"]) {
-    print_line("  node ", shown(gpu["node"]), " (", shown(gpu["target"]), "): ", shown(gpu["reason"]));
+    print_line("  node ", shown(gpu["node"]), " (", shown(gpu["target"]),
+               "): ", shown(gpu["reason"]));
   }
   for (const Json& gpu : result["otherGpus"]) {
-    print_line("Not in KFD: ", shown(gpu["pci"]), " ", shown(gpu["deviceId"]), " ", shown(gpu["name"]));
+    print_line("Not in KFD: ", shown(gpu["pci"]), " ", shown(gpu["deviceId"]), " ",
+               shown(gpu["name"]));
   }
   if (result.contains("runtime")) {
     print_runtime(result["runtime"]);
@@ -113,7 +115,8 @@ void print_audit(const Json& result, const Invocation& /*invocation*/) {
              " differences");
   Table table({"TARGET", "FACT", ">OURS", ">THEIRS"});
   for (const Json& item : result["differences"]) {
-    table.add_row({shown(item["target"]), shown(item["fact"]), shown(item["ours"]), shown(item["theirs"])});
+    table.add_row(
+        {shown(item["target"]), shown(item["fact"]), shown(item["ours"]), shown(item["theirs"])});
   }
   table.print();
   for (const auto& [list, label] : {std::pair("staleErrors", "No longer applies: "),

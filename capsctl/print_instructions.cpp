@@ -12,7 +12,8 @@ void print_verdict(const std::string& target, const Json& entry, bool is_file) {
   print_line(target, "  ", accepted.is_null() ? "no answer" : verdict, "  ",
              trim(entry["source"].get_ref<const std::string&>()).substr(0, 300));
   const auto place = [&](const Json& item) {
-    return is_file && !item["line"].is_null() ? concat("    line ", shown(item["line"]), ": ") : "    ";
+    return is_file && !item["line"].is_null() ? concat("    line ", shown(item["line"]), ": ")
+                                              : "    ";
   };
   for (const Json& diagnostic : entry["diagnostics"]) {
     const bool has_text = is_file && !diagnostic["text"].is_null();
@@ -42,9 +43,10 @@ void print_asm(const Json& result, const Invocation& invocation) {
 void print_has(const Json& result, const Invocation& /*invocation*/) {
   for (const std::string& target : targets_in_order(result)) {
     for (const Json& entry : result["targets"][target]) {
-      const char* no = entry["status"] == "notOnThisGpu" ? "no (not on this GPU)"
-                                                         : "no (no such instruction)";
-      print_line(target, "  ", shown(entry["mnemonic"]), "  ", entry["exists"] == true ? "yes" : no);
+      const char* no =
+          entry["status"] == "notOnThisGpu" ? "no (not on this GPU)" : "no (no such instruction)";
+      print_line(target, "  ", shown(entry["mnemonic"]), "  ",
+                 entry["exists"] == true ? "yes" : no);
     }
   }
 }

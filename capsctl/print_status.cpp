@@ -20,7 +20,8 @@ void print_prometheus(const Json& status) {
                by_daemon ? 1 : 0);
   print_metric("problems", "gauge", "Problems that `capsctl status` reports.",
                status["problems"].size());
-  print_metric("hits_total", "counter", "Questions answered from a cache.", member(counters, "hits"));
+  print_metric("hits_total", "counter", "Questions answered from a cache.",
+               member(counters, "hits"));
   print_metric("misses_total", "counter", "Questions put to an assembler.",
                member(counters, "misses"));
   print_metric("failures_total", "counter", "Questions that an assembler could not answer.",
@@ -64,9 +65,10 @@ void print_status(const Json& result, const Invocation& invocation) {
   print_line("answered by  ", shown(result["answeredBy"]));
   print_line("toolchain    ", shown(result["toolchain"]));
   if (const Json& daemon = result["daemon"]; !daemon.is_null()) {
-    print_line("daemon       ", shown(result["socket"]), ": capsd ", shown(member(daemon, "version")),
-               ", pid ", shown(member(daemon, "pid")), ", ", member(daemon, "toolchains").size(),
-               " toolchains, ", shown(member(daemon, "workers")), " workers");
+    print_line("daemon       ", shown(result["socket"]), ": capsd ",
+               shown(member(daemon, "version")), ", pid ", shown(member(daemon, "pid")), ", ",
+               member(daemon, "toolchains").size(), " toolchains, ",
+               shown(member(daemon, "workers")), " workers");
   } else {
     print_line("daemon       ",
                result["socket"].is_null() ? "turned off" : "none at " + shown(result["socket"]));

@@ -12,7 +12,7 @@ namespace {
 constexpr uint64_t k_listener_id = 0;
 constexpr uint64_t k_finished_id = 1;
 constexpr size_t k_bytes_per_user = size_t{64} << 20; // of requests and replies that wait
-constexpr size_t k_read_size = 16384; // also bounds one client's turn
+constexpr size_t k_read_size = 16384;                 // also bounds one client's turn
 
 void refuse(int socket, const std::string& message) {
   log(Level::debug, message);
@@ -36,7 +36,8 @@ void Connections::watch(int fd, uint64_t id, int operation, uint32_t events) con
 void Connections::serve() {
   std::array<epoll_event, 256> events;
   const int count = epoll_wait(m_epoll.get(), events.data(), events.size(), 0);
-  for (const epoll_event& event : std::span(events).first(static_cast<size_t>(std::max(count, 0)))) {
+  for (const epoll_event& event :
+       std::span(events).first(static_cast<size_t>(std::max(count, 0)))) {
     const uint64_t id = event.data.u64;
     if (id == k_listener_id) {
       accept_clients();
@@ -109,7 +110,8 @@ void Connections::advance(uint64_t id, bool reads) {
   uint32_t wanted = connection.output.empty() ? EPOLLHUP : EPOLLOUT;
   wanted = is_free() ? EPOLLIN : wanted;
   if (wanted != connection.watched) {
-    watch(connection.socket.get(), id, connection.watched == 0 ? EPOLL_CTL_ADD : EPOLL_CTL_MOD, wanted);
+    watch(connection.socket.get(), id, connection.watched == 0 ? EPOLL_CTL_ADD : EPOLL_CTL_MOD,
+          wanted);
     connection.watched = wanted;
   }
 }

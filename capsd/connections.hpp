@@ -32,9 +32,9 @@ private:
     size_t taken = 0;    // of the input, by calls that have started
     size_t searched = 0; // of the input, for a NUL
     std::deque<Calls::SharedReply> output;
-    size_t sent = 0;       // of the first reply
+    size_t sent = 0;                      // of the first reply
     std::shared_ptr<Calls::Pending> call; // that it waits for
-    size_t charged = 0;    // to its user
+    size_t charged = 0;                   // to its user
     bool has_ended = false;
     uint32_t watched = 0; // 0 until it is in the epoll set
     Deadline last_active;

@@ -55,9 +55,11 @@ public:
     require(sd_event_default(&m_loop), "make an event loop");
     require(sd_event_add_io(m_loop, nullptr, m_connections.fd(), EPOLLIN, on<&Daemon::serve>, this),
             "watch the socket");
-    require(sd_event_add_signal(m_loop, nullptr, SIGHUP, on<&Daemon::reload>, this), "catch SIGHUP");
+    require(sd_event_add_signal(m_loop, nullptr, SIGHUP, on<&Daemon::reload>, this),
+            "catch SIGHUP");
     for (const int number : {SIGTERM, SIGINT}) {
-      require(sd_event_add_signal(m_loop, nullptr, number, on<&Daemon::stop>, this), "catch signals");
+      require(sd_event_add_signal(m_loop, nullptr, number, on<&Daemon::stop>, this),
+              "catch signals");
     }
     require(sd_event_add_time_relative(m_loop, &m_heartbeat, CLOCK_MONOTONIC, 0, 1000,
                                        on<&Daemon::tick>, this),

@@ -14,7 +14,9 @@ public:
   ~Listener() { remove(); }
 
   libcaps::Fd take() { return std::move(m_socket); }
-  [[nodiscard]] std::string name() const { return m_path.empty() ? "the socket from systemd" : m_path; }
+  [[nodiscard]] std::string name() const {
+    return m_path.empty() ? "the socket from systemd" : m_path;
+  }
 
   // Removes the path, if this made it.
   void remove();

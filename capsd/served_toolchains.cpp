@@ -55,7 +55,8 @@ void ServedToolchains::look_again() {
       continue;
     }
     const auto old = std::ranges::find(m_sessions, toolchain.fingerprint, fingerprint_of);
-    if (old != m_sessions.end() && is_unchanged(*old) && (*old)->toolchain().path == toolchain.path &&
+    if (old != m_sessions.end() && is_unchanged(*old) &&
+        (*old)->toolchain().path == toolchain.path &&
         (old == m_sessions.begin()) == sessions.empty()) {
       sessions.push_back(*old);
       continue;

@@ -59,8 +59,8 @@ public:
     }
     for (const auto& [argument, value] : parameters.items()) {
       if (lines_in(value) > k_most_lines_per_call) {
-        throw Error(CAPS_BAD_INPUT, quote(argument), " is past the limit of ", k_most_lines_per_call,
-                    " lines in one call");
+        throw Error(CAPS_BAD_INPUT, quote(argument), " is past the limit of ",
+                    k_most_lines_per_call, " lines in one call");
       }
     }
     const Operation* operation = find_operation(name);
@@ -207,7 +207,9 @@ bool Reply::still_holds() const {
          });
 }
 
-Reply refusal(const std::string& message) { return {framed(error_reply(CAPS_BAD_INPUT, message)), true}; }
+Reply refusal(const std::string& message) {
+  return {framed(error_reply(CAPS_BAD_INPUT, message)), true};
+}
 
 Reply Service::answer(std::string_view request, Reach reach, std::atomic<bool>& wants_heartbeat) {
   Json call;

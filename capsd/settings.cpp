@@ -45,7 +45,8 @@ void apply(const Json& file, Settings& settings) {
   settings.connections_per_user = count("connectionsPerUser", settings.connections_per_user, 65536);
   settings.warms = !given.has("warm") || given.flag("warm");
   if (const Json& size = given["cacheSize"]; !size.is_null()) {
-    settings.cache_size = parse_size(size.is_string() ? given.text("cacheSize") : dump_json(size), "cacheSize");
+    settings.cache_size =
+        parse_size(size.is_string() ? given.text("cacheSize") : dump_json(size), "cacheSize");
   }
   if (given.has("logLevel")) {
     settings.log_level = lower(given.text("logLevel"));
@@ -59,7 +60,8 @@ void apply(const Json& file, Settings& settings) {
 
 CommandLine parse_command_line(int argc, char** argv) {
   CommandLine line;
-  CLI::App app("Answers libcaps's questions for every user of this host, in the foreground.", "capsd");
+  CLI::App app("Answers libcaps's questions for every user of this host, in the foreground.",
+               "capsd");
   app.set_version_flag("--version", concat("capsd ", k_version));
   app.add_option("--socket", line.given.socket, concat("Listen here, not at ", k_default_socket));
   app.add_option("--cache-dir", line.given.cache_folder, "Keep the cache in this folder");
@@ -78,7 +80,8 @@ CommandLine parse_command_line(int argc, char** argv) {
 Settings load_settings(const CommandLine& command_line) {
   Settings settings;
   const bool is_named = !command_line.config_file.empty();
-  const std::string path = is_named ? command_line.config_file : concat(k_config_folder, "/capsd.json");
+  const std::string path =
+      is_named ? command_line.config_file : concat(k_config_folder, "/capsd.json");
   if (is_named || access(path.c_str(), F_OK) == 0) {
     const Json file = parse_json(read_input(path), quote(path));
     try {

@@ -14,7 +14,9 @@ class RedisServer:
         self.address = f"127.0.0.1:{self.port}"
         self.env = {"REDISCLI_AUTH": password}
         config = f'bind 127.0.0.1\nport {self.port}\nsave ""\ndir {folder}\nlogfile redis.log\n'
-        (folder / "redis.conf").write_text(config + (f'requirepass "{password}"' if password else ""))
+        (folder / "redis.conf").write_text(
+            config + (f'requirepass "{password}"' if password else "")
+        )
         self.process = subprocess.Popen(["redis-server", folder / "redis.conf"])
         wait_until(lambda: self("PING") == "PONG")
 

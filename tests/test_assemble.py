@@ -190,7 +190,9 @@ def test_encodings_and_the_round_trip(toolchain):
 
 def test_a_line_that_does_not_survive_the_round_trip_is_reported():
     done = capsctl("asm", "gfx90a", "v_mov_b32 v0, x", "--verify", "--toolchain", COMGR, status=1)
-    assert "does not survive the round trip: its disassembly assembles to 80 02 00 7e" in done.stdout
+    assert (
+        "does not survive the round trip: its disassembly assembles to 80 02 00 7e" in done.stdout
+    )
 
 
 def test_llvm_22_misprints_a_literal_that_looks_like_an_inline_constant():

@@ -44,7 +44,10 @@ def test_a_snapshot_answers_with_no_toolchain(baseline, monkeypatch):
 
 def test_a_snapshot_with_instructions(tmp_path):
     (tmp_path / "s.json").write_text(json.dumps(result("snapshot", "gfx942", "--isa", *OLD)))
-    assert capsctl("isa", "gfx942", "--snapshot", "s.json").stdout == capsctl("isa", "gfx942", *OLD).stdout
+    assert (
+        capsctl("isa", "gfx942", "--snapshot", "s.json").stdout
+        == capsctl("isa", "gfx942", *OLD).stdout
+    )
     capsctl("has", "gfx942", "v_wmma_f32_16x16x16_f16", "--snapshot", "s.json", status=1)
     capsctl("check", "s.json", *OLD)
     assert result("check", "s.json", status=1)["instructions"][0]["target"] == "gfx942"
@@ -68,7 +71,9 @@ def test_diff_of_targets_and_of_snapshots(baseline):
     text = capsctl("diff", "gfx942", "gfx1200", status=1).stdout
     assert "asmCaps.MaxVmcnt: gone, was 63" in text and "asmCaps.MaxKmcnt: added as 31" in text
     assert result("diff", baseline, baseline)["same"]
-    assert len(result("diff", baseline, LIBLLVM[22], "--targets", "gfx1100", status=1)["changes"]) == 1
+    assert (
+        len(result("diff", baseline, LIBLLVM[22], "--targets", "gfx1100", status=1)["changes"]) == 1
+    )
     for other, words in (("gfx942", "only with a target"), ("typo", "is no snapshot, target or")):
         assert words in capsctl("diff", baseline, other, status=2).stderr
 

@@ -65,7 +65,9 @@ def test_a_new_key_and_a_new_gpu_need_only_an_edit_in_probes(catalogue):
 
 
 def test_the_audit_finds_what_has_drifted(catalogue):
-    catalogue.replace("keys/hardware.json", '{"gfx8?? gfx9??": 102,', '{"gfx908": 104, "gfx[89]??": 102,')
+    catalogue.replace(
+        "keys/hardware.json", '{"gfx8?? gfx9??": 102,', '{"gfx908": 104, "gfx[89]??": 102,'
+    )
     catalogue.replace("processors.json", '"gfx1153": {"integrated": true},', "")
     catalogue.replace("matrix.json", '"v_wmma_i32_16x16x16_iu4": {', '"v_wmma_i32_16x16x32_iu4": {')
     catalogue.replace("known-errors.json", '"before": "16"', '"before": "23"')

@@ -64,7 +64,9 @@ def test_get_prints_zero_as_a_value():
 
 
 def test_options_may_come_before_the_command():
-    assert capsctl("--toolchain", "clang-19", "--no-cache", "get", "9.4.0", "HasMFMA").stdout == "1\n"
+    assert (
+        capsctl("--toolchain", "clang-19", "--no-cache", "get", "9.4.0", "HasMFMA").stdout == "1\n"
+    )
 
 
 def test_one_unknown_target_does_not_cost_the_others():

@@ -105,7 +105,9 @@ def test_a_client_chooses_a_toolchain_by_id(start_daemon):
     client = start_daemon([LIBLLVM[22], COMGR]).connect()
     default, comgr = client.call("Toolchains")["toolchains"]
     assert client.call("Show", targets=["gfx90a"])["toolchain"]["id"] == default["id"]
-    assert client.call("Show", targets="gfx90a", toolchain=comgr["id"])["toolchain"]["kind"] == "comgr"
+    assert (
+        client.call("Show", targets="gfx90a", toolchain=comgr["id"])["toolchain"]["kind"] == "comgr"
+    )
 
 
 def test_the_library_uses_the_daemon_and_keeps_no_cache_of_its_own(daemon, tmp_path):
@@ -128,7 +130,7 @@ def test_a_client_with_other_files_at_the_same_path(start_daemon, patchable):
     daemon = start_daemon([LIBLLVM[22]])
     assert get("gfx942", "HasSMulHi") == 1
     patchable.set_has_smulhi(0)
-    container = f"mount --bind {patchable.library} {LIBLLVM[22]} && exec \"$@\""
+    container = f'mount --bind {patchable.library} {LIBLLVM[22]} && exec "$@"'
     prefix = ["unshare", "-rm", "sh", "-c", container, "sh"]
     if run(*prefix, "true").returncode == 0:
         assert run(*prefix, CAPSCTL, "get", "gfx942", "HasSMulHi", check=True).stdout == "0\n"
@@ -244,7 +246,12 @@ def test_socket_activation_readiness_and_watchdog(tmp_path):
     notices = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
     notices.bind(str(tmp_path / "notify"))
     notices.settimeout(20)
-    passed = ["TMPDIR", "CAPS_CACHE_DIR", f"NOTIFY_SOCKET={tmp_path}/notify", "WATCHDOG_USEC=400000"]
+    passed = [
+        "TMPDIR",
+        "CAPS_CACHE_DIR",
+        f"NOTIFY_SOCKET={tmp_path}/notify",
+        "WATCHDOG_USEC=400000",
+    ]
     command = ["systemd-socket-activate", "-l", tmp_path / "s", *(f"-E{each}" for each in passed)]
     process = subprocess.Popen([*command, CAPSD, "--toolchain", LIBLLVM[22]])
     try:

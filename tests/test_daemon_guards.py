@@ -35,7 +35,10 @@ def test_it_assembles_only_plain_lines(daemon, tmp_path):
         text = directive.format(tmp_path / "private")
         assert client.error("Assemble", targets="gfx942", lines=[text])[0] == "BadInput"
         for kind in "lSx":
-            assert client.error("Ask", questions=[f"{kind}-gfx942 {text}"], **identity)[0] == "BadInput"
+            assert (
+                client.error("Ask", questions=[f"{kind}-gfx942 {text}"], **identity)[0]
+                == "BadInput"
+            )
         client.send("Spell", target="gfx942", lines=[text])
         assert "the_secret" not in str(client.reply())
     assert daemon.counters()["failures"] == 0
@@ -56,10 +59,15 @@ def test_it_takes_no_path(daemon, tmp_path):
 def test_another_catalogue_or_other_files_get_no_answer(daemon):
     client = daemon.connect()
     status = client.call("Status")
-    right = {"catalogue": status["catalogue"], "fingerprint": status["toolchains"][0]["fingerprint"]}
+    right = {
+        "catalogue": status["catalogue"],
+        "fingerprint": status["toolchains"][0]["fingerprint"],
+    }
     assert client.call("Ask", questions=["p-gfx942 "], **right)["answers"][0]
     for part in right:
-        assert client.call("Ask", questions=["p-gfx942 "], **{**right, part: "0"})["answers"] is None
+        assert (
+            client.call("Ask", questions=["p-gfx942 "], **{**right, part: "0"})["answers"] is None
+        )
 
 
 @pytest.mark.parametrize(

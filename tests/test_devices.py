@@ -26,7 +26,9 @@ def listed(fact, **env):
 
 
 def library(source, tmp_path, *flags):
-    return stand_in(source, tmp_path / "lib.so", "-shared", "-fPIC", "-I/usr/include/libdrm", *flags)
+    return stand_in(
+        source, tmp_path / "lib.so", "-shared", "-fPIC", "-I/usr/include/libdrm", *flags
+    )
 
 
 def test_what_a_tree_says_and_null_for_what_it_does_not(root):
@@ -34,12 +36,19 @@ def test_what_a_tree_says_and_null_for_what_it_does_not(root):
     bank = {"heap_type": 1, "size_in_bytes": 24 << 30, "mem_clk_max": 1249}
     write(node(root, 2) / "mem_banks/1/properties", bank)
     for number, cache in enumerate([(1, 32, 9), (1, 32, 9), (2, 6144, 9), (1, 32, 10)]):
-        write(node(root, 2) / f"caches/{number}/properties", dict(zip(["level", "size", "type"], cache)))
+        write(
+            node(root, 2) / f"caches/{number}/properties",
+            dict(zip(["level", "size", "type"], cache)),
+        )
     write(root / "sys/module/amdgpu/version", "6.10.5\n")
     found = result("devices")
     igpu, radeon, instinct = found["devices"]
     assert found["driver"]["version"] == "6.10.5"
-    assert (radeon["vramBytes"], radeon["memoryClockMhz"], radeon["clockMhz"]) == (24 << 30, 1249, 2304)
+    assert (radeon["vramBytes"], radeon["memoryClockMhz"], radeon["clockMhz"]) == (
+        24 << 30,
+        1249,
+        2304,
+    )
     assert [(c["level"], c["kind"], c["bytes"], c["count"]) for c in radeon["caches"]] == [
         (1, "data", 32768, 2),
         (2, "data", 6 << 20, 1),
@@ -213,7 +222,9 @@ def test_libdrm_adds_names_and_other_gpus(one_gpu, tmp_path):
     found = result("devices", env={"CAPS_DRM_LIBRARY": library("drm.c", tmp_path)})
     assert found["devices"][0]["name"] == "AMD Radeon RX 7900 XTX"
     assert found["driver"]["drmVersion"] == "3.57"
-    assert [(gpu["pci"], gpu["deviceId"]) for gpu in found["otherGpus"]] == [("0000:42:00", "0x6798")]
+    assert [(gpu["pci"], gpu["deviceId"]) for gpu in found["otherGpus"]] == [
+        ("0000:42:00", "0x6798")
+    ]
 
 
 def test_a_hung_libdrm_costs_only_what_it_adds(one_gpu, tmp_path):

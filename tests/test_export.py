@@ -72,7 +72,11 @@ def test_the_page_in_a_browser(tmp_path):
     flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-sync".split()
     flags += ["--disable-background-networking", "--disable-component-update"]
     flags += ["--no-sandbox"] if os.geteuid() == 0 else []
-    flags += [f"--user-data-dir={tmp_path}/profile", "--dump-dom", (tmp_path / "page.html").as_uri()]
+    flags += [
+        f"--user-data-dir={tmp_path}/profile",
+        "--dump-dom",
+        (tmp_path / "page.html").as_uri(),
+    ]
     dom = run(shutil.which("chromium"), *flags, env={"TMPDIR": None}, check=True).stdout
     seen = json.loads(re.search(r"<title>(.*)</title>", dom)[1])
     assert seen["all"] > seen["differing"] == seen["marked"] > 50

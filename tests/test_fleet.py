@@ -56,7 +56,9 @@ def test_a_host_publishes_under_its_name_with_an_expiry(redis):
 def test_each_distinct_set_of_answers_is_stored_once(farm):
     toolchains = [t for host in result("fleet")["hosts"] for t in host["toolchains"]]
     stored = farm("KEYS", "libcaps:1:answers:*").split()
-    assert len(stored) == len({toolchain["answers"] for toolchain in toolchains}) < len(toolchains) / 3
+    assert (
+        len(stored) == len({toolchain["answers"] for toolchain in toolchains}) < len(toolchains) / 3
+    )
 
 
 def test_filters(farm):

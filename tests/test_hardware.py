@@ -19,7 +19,9 @@ def llc_occupancy(target, wave, clobbers):
     kernels = text.split("; Kernel info:")[1:]
     assert len(kernels) == len(clobbers)
     names = ("NumVgprs", "NumAgprs", "TotalNumSgprs", "Occupancy")
-    return [[int([*re.findall(rf"; {n}: (\d+)", kernel), 0][0]) for n in names] for kernel in kernels]
+    return [
+        [int([*re.findall(rf"; {n}: (\d+)", kernel), 0][0]) for n in names] for kernel in kernels
+    ]
 
 
 @pytest.mark.unsanitized
@@ -27,8 +29,12 @@ def test_occupancy_equals_llc_for_every_register_count(libcaps):
     def compare(case):
         target, wave, hardware = case
         clobbers = [[f"v{last}"] for last in range(hardware["addressableVgprs"])]
-        clobbers += [["v0", f"s{last}"] for last in range(60, 90 if hardware["fixedSgprs"] else 102)]
-        clobbers += [[f"v{n * 7 % 250}", f"a{n}"] for n in range(0, hardware["addressableAgprs"], 3)]
+        clobbers += [
+            ["v0", f"s{last}"] for last in range(60, 90 if hardware["fixedSgprs"] else 102)
+        ]
+        clobbers += [
+            [f"v{n * 7 % 250}", f"a{n}"] for n in range(0, hardware["addressableAgprs"], 3)
+        ]
         for vgprs, agprs, sgprs, waves in llc_occupancy(target, wave, clobbers):
             ours = libcaps.occupancy(target, vgprs, agprs, sgprs, wave=wave).wavesPerSimd
             assert ours == waves, (target, wave, vgprs, agprs, sgprs)
@@ -59,7 +65,11 @@ def test_occupancy_equals_llc_for_every_register_count(libcaps):
 )
 def test_what_limits_occupancy(arguments, waves, workgroups, limit):
     found = result("occupancy", *arguments.split(), "--toolchain", "/needs/none")
-    assert (found["wavesPerSimd"], found["workgroups"], found["limitedBy"]) == (waves, workgroups, limit)
+    assert (found["wavesPerSimd"], found["workgroups"], found["limitedBy"]) == (
+        waves,
+        workgroups,
+        limit,
+    )
 
 
 @pytest.mark.parametrize(
@@ -97,12 +107,16 @@ def test_the_list_is_the_chips_whatever_the_toolchain():
         return [item["mnemonic"] for item in items]
 
     assert names(COMGR) == names("clang-22") and len(set(names(COMGR))) == 27
-    assert "does not know gfx950" in capsctl("matrix", "gfx950", "--toolchain", COMGR, status=3).stderr
+    assert (
+        "does not know gfx950" in capsctl("matrix", "gfx950", "--toolchain", COMGR, status=3).stderr
+    )
 
 
 def test_dtype():
     def names(target, dtype):
-        return [i["mnemonic"] for i in result("matrix", target, "--dtype", dtype)["targets"][target]]
+        return [
+            i["mnemonic"] for i in result("matrix", target, "--dtype", dtype)["targets"][target]
+        ]
 
     assert names("gfx942", "xf32") == ["v_mfma_f32_16x16x8_xf32", "v_mfma_f32_32x32x4_xf32"]
     assert names("gfx950", "xf32") == []

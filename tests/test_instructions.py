@@ -17,7 +17,11 @@ def test_has_tells_three_cases_apart(toolchain):
 
 def test_has_is_true_whatever_the_key_of_that_name_says():
     assert capsctl("get", "gfx1100", "v_fmac_f16").stdout == "0\n"
-    assert capsctl("has", "gfx1100", "v_fmac_f16").stdout.split() == ["gfx1100", "v_fmac_f16", "yes"]
+    assert capsctl("has", "gfx1100", "v_fmac_f16").stdout.split() == [
+        "gfx1100",
+        "v_fmac_f16",
+        "yes",
+    ]
     for text in ("v_mov_b32 v0, v1", ".end"):
         assert "not a mnemonic" in capsctl("has", "gfx1100", text, status=2).stderr
 
@@ -34,7 +38,9 @@ def test_isa_lists_what_the_assembler_confirms(target, fewest):
 def test_isa_is_the_same_through_each_back_end_and_filters():
     lists = [result("isa", "gfx90a", "--toolchain", t) for t in (LIBLLVM[15], "clang-15", COMGR)]
     assert lists[0]["targets"] == lists[1]["targets"] == lists[2]["targets"]
-    assert capsctl("isa", "gfx1250", "V_WMMA_SCALE_*_F4").stdout == "v_wmma_scale_f32_32x16x128_f4\n"
+    assert (
+        capsctl("isa", "gfx1250", "V_WMMA_SCALE_*_F4").stdout == "v_wmma_scale_f32_32x16x128_f4\n"
+    )
     assert capsctl("isa", "gfx900", "mfma", status=1).stdout == ""
 
 
@@ -85,7 +91,11 @@ def test_spell_adds_the_destination_that_an_old_assembler_wants():
         ("gfx1030", "v_add_u32 v0, v1, v2", "say with --from"),
         ("gfx803", "v_add_nc_u32 v0, v1, v2", "no equivalent on gfx803"),
         ("gfx803 --from gfx900", "v_add_u32 v0, v1, v2", "no equivalent on gfx803"),
-        ("gfx908 --from gfx942", "v_mfma_f32_32x32x4_2b_bf16 a[0:31], v[0:1], v[2:3], 0", "no equiv"),
+        (
+            "gfx908 --from gfx942",
+            "v_mfma_f32_32x32x4_2b_bf16 a[0:31], v[0:1], v[2:3], 0",
+            "no equiv",
+        ),
         ("gfx942", "ds_load_b32 v0, s1", "no equivalent"),
     ],
 )
@@ -130,8 +140,14 @@ def test_spell_a_compilers_kernel(kernel, tmp_path):
 def test_every_name_in_the_spelling_rules_is_real():
     code = "import json, pathlib, spellings as s\n"
     code += "print(json.dumps(s.expand_spellings(pathlib.Path('spellings.json'))))"
-    rules = json.loads(run(sys.executable, "-B", "-c", code, cwd=ROOT / "probes", check=True).stdout)
+    rules = json.loads(
+        run(sys.executable, "-B", "-c", code, cwd=ROOT / "probes", check=True).stdout
+    )
     names = sorted({name for meaning in rules["meanings"] for name in meaning["names"]})
-    answers = result("has", "gfx803,gfx90a,gfx942,gfx950,gfx1100,gfx1200", *names, status=1)["targets"]
-    real = {entry["mnemonic"] for entries in answers.values() for entry in entries if entry["exists"]}
+    answers = result("has", "gfx803,gfx90a,gfx942,gfx950,gfx1100,gfx1200", *names, status=1)[
+        "targets"
+    ]
+    real = {
+        entry["mnemonic"] for entries in answers.values() for entry in entries if entry["exists"]
+    }
     assert len(names) > 400 and real == set(names)

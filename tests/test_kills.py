@@ -53,7 +53,9 @@ def test_random_kills_cost_no_answer_and_leave_nothing(start_daemon, tmp_path, m
         toolchain: result("show", *TARGETS, "--no-cache", "--toolchain", toolchain)["targets"]
         for toolchain in (LIBLLVM[22], COMGR)
     }
-    monkeypatch.setenv("CAPS_CACHE_SIZE", "100K")  # so that eviction is killed too, and probes recur
+    monkeypatch.setenv(
+        "CAPS_CACHE_SIZE", "100K"
+    )  # so that eviction is killed too, and probes recur
     daemon = start_daemon(list(expected))
     end, kills, checked = time.monotonic() + SOAK_SECONDS, 0, 0
     while kills < 200 or time.monotonic() < end:

@@ -59,7 +59,9 @@ def test_every_operation(libcaps, tmp_path):
     assert toolchain.spell("v_add_u32 v0, v1, v2", "gfx1030", "gfx900")["changes"]
     assert "CAPS_gfx942_HasMFMA" in toolchain.export("gfx942", "cmake")
     (path := tmp_path / "s.json").write_text(json.dumps(toolchain.snapshot("gfx942")))
-    assert toolchain.check(path)["same"] and libcaps.diff(path, LIBLLVM[19], targets="gfx942")["same"]
+    assert (
+        toolchain.check(path)["same"] and libcaps.diff(path, LIBLLVM[19], targets="gfx942")["same"]
+    )
     assert libcaps.Toolchain(snapshot=path).get("gfx942", "HasMFMA") == 1
     assert libcaps.occupancy("gfx942", vgprs=128) == (4, 4, "vgprs")
     assert libcaps.devices(make_sysroot(tmp_path, RX7900))["devices"][0]["target"] == "gfx1100"

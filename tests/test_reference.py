@@ -82,7 +82,11 @@ def test_matrix_instructions_agree_with_amds_calculator():
                 item = ours[theirs["mnemonic"]]
                 for fact in ("m", "n", "k", "blocks", "cycles", "sparse"):
                     assert item[fact] == theirs[fact], (item["mnemonic"], fact)
-                for mine, other in (("aType", "a_type"), ("bType", "b_type"), ("dType", "out_type")):
+                for mine, other in (
+                    ("aType", "a_type"),
+                    ("bType", "b_type"),
+                    ("dType", "out_type"),
+                ):
                     assert item[mine] == our_type(theirs[other])
                 assert item["registerAlignment"] * 4 == theirs["register_alignment_bytes"]
                 for registers in item["registers"].values():

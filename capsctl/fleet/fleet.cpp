@@ -24,7 +24,8 @@ void print_hosts(const Json& hosts) {
   for (const Json& host : hosts) {
     Strings devices;
     for (const Json& device : member(host, "devices")) {
-      devices.push_back(concat(shown(member(device, "count")), " x ", shown(member(device, "target"))));
+      devices.push_back(
+          concat(shown(member(device, "count")), " x ", shown(member(device, "target"))));
     }
     Strings toolchains;
     for (const Json& toolchain : member(host, "toolchains")) {
@@ -33,11 +34,12 @@ void print_hosts(const Json& hosts) {
     }
     const Json& driver = member(host, "driver");
     const char* state = member(host, "problems").empty() ? "ok" : "problems";
-    table.add_row({shown(host["host"]), age_in_words(host["age"]),
-                   host["quiet"] == true ? "quiet" : state, shown(devices),
-                   shown(member(driver, member(driver, "version").is_null() ? "kernel" : "version")),
-                   shown(member(host, "answers")), shown(toolchains)},
-                  host["quiet"] == true);
+    table.add_row(
+        {shown(host["host"]), age_in_words(host["age"]), host["quiet"] == true ? "quiet" : state,
+         shown(devices),
+         shown(member(driver, member(driver, "version").is_null() ? "kernel" : "version")),
+         shown(member(host, "answers")), shown(toolchains)},
+        host["quiet"] == true);
   }
   table.print();
 }

@@ -1,7 +1,8 @@
 // Hosts write what they have to Redis, for an admin to read. No build takes an answer from there.
 //
 //   libcaps:1:host:NAME       a host's driver, devices and toolchains, as JSON
-//   libcaps:1:answers:DIGEST  a toolchain's answers for all its targets, once for all who share them
+//   libcaps:1:answers:DIGEST  a toolchain's answers for all its targets, once for all who share
+//   them
 #pragma once
 
 #include "invocation.hpp"

@@ -15,7 +15,8 @@ constexpr uint32_t k_usual_expiry = 7 * 24 * 3600;
 
 // Equal devices are counted together, so that 64 partitions make one entry.
 void add_devices(Context& context, Json& record) {
-  const Json inventory = operations::devices(context, Arguments(Json{{"environment", Json::object()}}));
+  const Json inventory =
+      operations::devices(context, Arguments(Json{{"environment", Json::object()}}));
   std::map<Json, int> counts;
   for (const char* list : {"devices", "hidden"}) {
     for (const Json& device : inventory[list]) {
@@ -83,14 +84,16 @@ Json publish_host(Redis& redis, Context& context, const Arguments& arguments) {
       record["problems"].push_back(error.what());
       continue;
     }
-    Json& entry = record["toolchains"].emplace_back(toolchain_json(provider.description(), provider.path()));
+    Json& entry =
+        record["toolchains"].emplace_back(toolchain_json(provider.description(), provider.path()));
     entry["answers"] = store_answers(redis, provider, expiry);
     if (provider.path() == default_path) {
       record["answers"] = entry["answers"];
     }
   }
   record["published"] = redis.now();
-  redis.command({"SET", concat(k_host_prefix, name), dump_json(record), "EX", std::to_string(expiry)});
+  redis.command(
+      {"SET", concat(k_host_prefix, name), dump_json(record), "EX", std::to_string(expiry)});
   record["age"] = 0;
   record["quiet"] = false;
   return {{"hosts", Json::array({record})}};

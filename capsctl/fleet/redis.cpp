@@ -20,7 +20,8 @@ std::string option_or_variable(const Arguments& options, const char* name, const
 
 redisContext* connect_to(const std::string& address) {
   if (address.empty()) {
-    throw Error(CAPS_BAD_INPUT, "no Redis is configured: give --redis HOST:PORT, or set CAPS_REDIS");
+    throw Error(CAPS_BAD_INPUT,
+                "no Redis is configured: give --redis HOST:PORT, or set CAPS_REDIS");
   }
   if (address.starts_with('/')) {
     return redisConnectUnixWithTimeout(address.c_str(), k_redis_timeout);
@@ -33,8 +34,9 @@ redisContext* connect_to(const std::string& address) {
   }
   // Not echoed: a URL may hold a password.
   if (host.empty() || host.find_first_of("@/") != std::string::npos || !port || *port > 65535) {
-    throw Error(CAPS_BAD_INPUT, "the Redis address must be HOST:PORT or a socket's path; a password "
-                                "goes in the file that --password-file names");
+    throw Error(CAPS_BAD_INPUT,
+                "the Redis address must be HOST:PORT or a socket's path; a password "
+                "goes in the file that --password-file names");
   }
   return redisConnectWithTimeout(host.c_str(), static_cast<int>(*port), k_redis_timeout);
 }

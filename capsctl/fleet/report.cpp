@@ -118,8 +118,9 @@ private:
         return !value.is_null() && value != 0 && value != false;
       });
     };
-    return m_targets.empty() ? std::ranges::any_of(answers, has_keys)
-                             : answers.size() == m_targets.size() && std::ranges::all_of(answers, has_keys);
+    return m_targets.empty()
+               ? std::ranges::any_of(answers, has_keys)
+               : answers.size() == m_targets.size() && std::ranges::all_of(answers, has_keys);
   }
 
   bool is_wanted(const Json& host) {

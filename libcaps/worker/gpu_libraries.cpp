@@ -128,12 +128,12 @@ Json hsa_gpus() {
   }
   for (const uint64_t agent : agents) {
     if (api.number(agent, HsaApi::device_type) == HsaApi::k_gpu) {
-      gpus.push_back(
-          {{"effectiveTarget", api.text(agent, HsaApi::name)},
-           {"name", api.text(agent, HsaApi::product_name)},
-           {"computeUnits", api.number(agent, HsaApi::compute_units)},
-           {"waveSize", api.number(agent, HsaApi::wave_size)},
-           {"pci", pci_address(api.number(agent, HsaApi::domain), api.number(agent, HsaApi::bdf))}});
+      gpus.push_back({{"effectiveTarget", api.text(agent, HsaApi::name)},
+                      {"name", api.text(agent, HsaApi::product_name)},
+                      {"computeUnits", api.number(agent, HsaApi::compute_units)},
+                      {"waveSize", api.number(agent, HsaApi::wave_size)},
+                      {"pci", pci_address(api.number(agent, HsaApi::domain),
+                                          api.number(agent, HsaApi::bdf))}});
     }
   }
   return gpus;

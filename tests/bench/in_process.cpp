@@ -51,7 +51,8 @@ void try_assemble(benchmark::State& state, bool is_new) {
   const caps::Toolchain toolchain;
   std::random_device random;
   const auto judge = [&] {
-    return toolchain.try_assemble("gfx90a", "v_mov_b32 v1, " + std::to_string(is_new ? random() : 1));
+    return toolchain.try_assemble("gfx90a",
+                                  "v_mov_b32 v1, " + std::to_string(is_new ? random() : 1));
   };
   judge();
   while (state.KeepRunning()) {

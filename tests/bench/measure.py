@@ -54,7 +54,9 @@ def peak_megabytes(pid):
 
 
 def shown(seconds):
-    scale, unit = next(p for p in [(1, "s"), (1e3, "ms"), (1e6, "µs"), (1e9, "ns")] if seconds * p[0] >= 1)
+    scale, unit = next(
+        p for p in [(1, "s"), (1e3, "ms"), (1e6, "µs"), (1e9, "ns")] if seconds * p[0] >= 1
+    )
     return f"{float(f'{seconds * scale:.3g}'):g} {unit}"
 
 

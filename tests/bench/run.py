@@ -43,7 +43,12 @@ sys.path.insert(0, str(PYTHON_PATH))
 import libcaps  # noqa: E402
 
 COLD = [CAPSCTL, "--no-cache"]
-BACK_ENDS = {"libLLVM 22": LIBLLVM[22], "comgr": COMGR, "clang-22": "clang-22", "llvm-mc-22": "llvm-mc-22"}
+BACK_ENDS = {
+    "libLLVM 22": LIBLLVM[22],
+    "comgr": COMGR,
+    "clang-22": "clang-22",
+    "llvm-mc-22": "llvm-mc-22",
+}
 
 
 def one_launch():
@@ -55,7 +60,9 @@ def cold():
     targets = capsctl("targets").stdout.split()
     everything = [*COLD, "show", "all"]
     ours, lowest = processes(everything, floor(*targets), runs=7)
-    theirs, with_clang = processes(baseline(*targets), [*everything, "--toolchain", "clang-22"], runs=2, rounds=2)
+    theirs, with_clang = processes(
+        baseline(*targets), [*everything, "--toolchain", "clang-22"], runs=2, rounds=2
+    )
     faster("38 targets, libLLVM 22", ours, "baseline", theirs, 20)
     within("the same", ours, "floor", lowest, 1.15)
     faster("38 targets, clang-22", with_clang, "baseline", theirs, 3)
@@ -77,16 +84,27 @@ def lines():
         ("llvm-mc-22", 10_000, 0.1, None),
         ("libLLVM 22", 10_000, 0.9, None),
     ]:
-        command = [*COLD, "--toolchain", BACK_ENDS[name], "asm", "gfx90a", *instructions(count, bad)]
+        command = [
+            *COLD,
+            "--toolchain",
+            BACK_ENDS[name],
+            "asm",
+            "gfx90a",
+            *instructions(count, bad),
+        ]
         ours = calls(lambda _: run(*command), 7)
         work = f"{count:,} distinct lines, {bad:.0%} rejected, {name}, capsctl"
         faster(work, ours, "a launch each", launch * count, goal)
     for name in ("libLLVM 22", "comgr"):
         many = instructions(100_000)
-        ours = calls(lambda _: libcaps.Toolchain(BACK_ENDS[name], cache=False).assemble("gfx90a", many), 3)
+        ours = calls(
+            lambda _: libcaps.Toolchain(BACK_ENDS[name], cache=False).assemble("gfx90a", many), 3
+        )
         faster(f"100,000 such lines, {name}, Python", ours, "a launch each", launch * len(many))
         fresh_cache()
-        ours = in_process("try_assemble/new", {"CAPS_TOOLCHAIN": BACK_ENDS[name]})["try_assemble/new"]
+        ours = in_process("try_assemble/new", {"CAPS_TOOLCHAIN": BACK_ENDS[name]})[
+            "try_assemble/new"
+        ]
         faster(f"a new line, worker up, {name}, C", ours, "one launch", launch, 10)
         ours = calls(lambda n: libcaps.tryAssemble(many[n], "gfx90a", BACK_ENDS[name]), 500)
         faster("the same, Python", ours, "one launch", launch, 10)
@@ -124,10 +142,20 @@ def warm():
     faster("`capsctl get` of a new target, daemon's worker up", ours, "gfx942 baseline", theirs, 8)
 
     times = in_process("-try_assemble/new", served)
-    within("a repeated key look-up, C or C++", times["key_lookup"], "std::map", times["map_lookup"], 1)
+    within(
+        "a repeated key look-up, C or C++", times["key_lookup"], "std::map", times["map_lookup"], 1
+    )
     within("an occupancy call, C", times["occupancy"], "the limit", 1e-6, 1)
-    within("a full answer over an open connection", times["daemon_answer"], "an echo", times["echo"], 2)
-    within("an answer, of 1,000 busy connections", times["connections/1000"], "of 10", times["connections/10"], 1.25)
+    within(
+        "a full answer over an open connection", times["daemon_answer"], "an echo", times["echo"], 2
+    )
+    within(
+        "an answer, of 1,000 busy connections",
+        times["connections/1000"],
+        "of 10",
+        times["connections/10"],
+        1.25,
+    )
     faster("a cached line, C", times["try_assemble/cached"], "gfx942 baseline", theirs)
     faster("a full answer as a tree, C++", times["show"], "gfx942 baseline", theirs)
     ours = calls(lambda _: libcaps.getHardwareCaps([9, 4, 2]), 2000)
@@ -136,7 +164,9 @@ def warm():
 
 
 def files():
-    table("Files: a whole capsctl process with --no-cache", "command", "10 lines", "10,000", "100,000")
+    table(
+        "Files: a whole capsctl process with --no-cache", "command", "10 lines", "10,000", "100,000"
+    )
     sources = [write(f"{n}.s", instructions(n, 0)) for n in (10, 10_000, 100_000)]
     for_gfx11 = [
         write(f"{n}-gfx11.s", [line.replace("_dword", "_b32") for line in instructions(n, 0)])
@@ -148,9 +178,17 @@ def files():
         ("asm gfx90a --verify", sources),
         ("spell gfx90a", for_gfx11),
     ]:
-        times = processes(*([*COLD, *command.split(), "--file", f] for f in inputs), runs=2, rounds=1, worst_status=int("verify" in command))
+        times = processes(
+            *([*COLD, *command.split(), "--file", f] for f in inputs),
+            runs=2,
+            rounds=1,
+            worst_status=int("verify" in command),
+        )
         row(f"`{command}`", *map(shown, times))
-    row("llvm-mc-22 itself", *map(shown, processes(*(llvm_mc("gfx90a", f) for f in sources), rounds=1)))
+    row(
+        "llvm-mc-22 itself",
+        *map(shown, processes(*(llvm_mc("gfx90a", f) for f in sources), rounds=1)),
+    )
 
     comparison("A compiler's output")
     for copies in (10, 100):
@@ -164,11 +202,21 @@ def files():
 
 
 def llvm_mc(target, file):
-    return ["llvm-mc-22", "-triple=amdgcn-amd-amdhsa", f"-mcpu={target}", "-filetype=obj", "-o", "/dev/null", file]
+    return [
+        "llvm-mc-22",
+        "-triple=amdgcn-amd-amdhsa",
+        f"-mcpu={target}",
+        "-filetype=obj",
+        "-o",
+        "/dev/null",
+        file,
+    ]
 
 
 def commands():
-    table("Every other command: a whole capsctl process", "command", "cold", "warm", "from the daemon")
+    table(
+        "Every other command: a whole capsctl process", "command", "cold", "warm", "from the daemon"
+    )
     Path("all.json").write_text(capsctl("snapshot", "all").stdout)
     daemon = Daemon(Path.cwd(), toolchains=[])
     for command in [
@@ -198,7 +246,9 @@ def hosts():
     comparison("Devices and the farm")
     gpus = [sysroots.MI300X | {"location_id": (1 + n // 8) << 8 | n % 8} for n in range(63)]
     filler = {f"unread_key_{number}": number for number in range(22)}  # as long as a real file
-    root = sysroots.make_sysroot(Path("root"), sysroots.CPU, sysroots.CPU, *(g | filler for g in gpus))
+    root = sysroots.make_sysroot(
+        Path("root"), sysroots.CPU, sysroots.CPU, *(g | filler for g in gpus)
+    )
     needed = ["cat", *root.rglob("properties")]
     ours, theirs = processes([*COLD, "devices", "--sysroot", root], needed, runs=100)
     within("`devices` on 63 GPUs, cold", ours, "cat", theirs, 2)
@@ -206,16 +256,28 @@ def hosts():
     with RedisServer(Path.cwd()) as redis:
         os.environ["CAPS_REDIS"] = redis.address
         records = [
-            json.loads(capsctl("fleet", "publish", "--json", "--sysroot", root, "--toolchain", t).stdout)["hosts"][0]
+            json.loads(
+                capsctl("fleet", "publish", "--json", "--sysroot", root, "--toolchain", t).stdout
+            )["hosts"][0]
             for t in (*LIBLLVM.values(), COMGR)
         ]
         requests = ""
         for number in range(10_000):
-            words = ["SET", f"libcaps:1:host:builder-{number}", json.dumps(records[number % 97 % 4])]
+            words = [
+                "SET",
+                f"libcaps:1:host:builder-{number}",
+                json.dumps(records[number % 97 % 4]),
+            ]
             requests += "*3\r\n" + "".join(f"${len(word)}\r\n{word}\r\n" for word in words)
         redis("--pipe", input=requests)
         work = f"`fleet --drift`, 10,000 hosts of {len(records[0]['toolchains'])} toolchains"
-        within(work, processes([CAPSCTL, "fleet", "--drift"], runs=3, rounds=1, worst_status=1)[0], "the limit", 1, 1)
+        within(
+            work,
+            processes([CAPSCTL, "fleet", "--drift"], runs=3, rounds=1, worst_status=1)[0],
+            "the limit",
+            1,
+            1,
+        )
 
 
 def memory():
@@ -227,18 +289,28 @@ def memory():
         toolchain = libcaps.Toolchain(BACK_ENDS[name], cache=False)
         toolchain.show("all"), toolchain.assemble("gfx90a", instructions(10_000))
         (worker,) = set(workers()) - set(before)
-        row(f"a worker, {name}: all targets, then 10,000 lines", f"{peak_megabytes(worker):.0f}", 250)
+        row(
+            f"a worker, {name}: all targets, then 10,000 lines",
+            f"{peak_megabytes(worker):.0f}",
+            250,
+        )
     daemon = Daemon(Path.cwd(), toolchains=[])
     client = daemon.connect()
     for batch in range(10_000):  # a tenth of the requests are new to it
         requests = [Connection.request("Get", target="gfx942", key="HasMFMA")] * 90
-        requests += [Connection.request("Occupancy", target="gfx942", vgprs=n, lds=batch) for n in range(10)]
+        requests += [
+            Connection.request("Occupancy", target="gfx942", vgprs=n, lds=batch) for n in range(10)
+        ]
         client.socket.sendall(b"".join(requests))
         replies = 0
         while replies < len(requests):
             replies += client.socket.recv(1 << 20).count(0)
         if batch + 1 in (2000, 10_000):
-            row(f"capsd after {(batch + 1) * 100:,} requests", f"{peak_megabytes(daemon.process.pid):.0f}", 30)
+            row(
+                f"capsd after {(batch + 1) * 100:,} requests",
+                f"{peak_megabytes(daemon.process.pid):.0f}",
+                30,
+            )
     daemon.stop()
 
 

@@ -31,7 +31,9 @@ def baseline(*targets):
     commands = []
     for target in targets:
         launches = 4 if target.startswith("gfx125") else 3 if has_wave32(target) else 2
-        parts = [WAVE64_LINES[start::launches - 1] for start in range(launches - 1)] + [WAVE32_LINES]
+        parts = [WAVE64_LINES[start :: launches - 1] for start in range(launches - 1)] + [
+            WAVE32_LINES
+        ]
         for number, lines in enumerate(parts):
             file = write(f"probes-{launches}-{number}.s", lines)
             commands.append(shlex.join(clang(target, file, lines is not WAVE32_LINES)))
@@ -39,7 +41,13 @@ def baseline(*targets):
 
 
 def floor(*targets):
-    return [PROGRAMS / "floor", LIBLLVM[22], "\n".join(WAVE64_LINES), "\n".join(WAVE32_LINES), *targets]
+    return [
+        PROGRAMS / "floor",
+        LIBLLVM[22],
+        "\n".join(WAVE64_LINES),
+        "\n".join(WAVE32_LINES),
+        *targets,
+    ]
 
 
 def write(name, lines):

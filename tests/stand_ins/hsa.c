@@ -11,7 +11,8 @@ hsa_status_t hsa_init(void) {
   return HSA_STATUS_SUCCESS;
 }
 
-hsa_status_t hsa_iterate_agents(hsa_status_t (*callback)(hsa_agent_t agent, void* data), void* data) {
+hsa_status_t hsa_iterate_agents(hsa_status_t (*callback)(hsa_agent_t agent, void* data),
+                                void* data) {
   callback((hsa_agent_t){HSA_DEVICE_TYPE_CPU}, data);
   return callback((hsa_agent_t){HSA_DEVICE_TYPE_GPU}, data);
 }

@@ -55,7 +55,8 @@ TEST_CASE("each operation reaches C++") {
 TEST_CASE("a missing part of a result is never read as 0") {
   const caps::Value result = caps::Toolchain("", CAPS_NO_CACHE).show("gfx942");
   CHECK(result["targets"]["gfx90a"]["asmCaps"].is_null());
-  CHECK(status_of([&] { (void)result["targets"]["gfx90a"]["asmCaps"].integer(); }) == CAPS_BAD_INPUT);
+  CHECK(status_of([&] { (void)result["targets"]["gfx90a"]["asmCaps"].integer(); }) ==
+        CAPS_BAD_INPUT);
 }
 
 TEST_CASE("a partial result comes with its status") {
@@ -65,7 +66,8 @@ TEST_CASE("a partial result comes with its status") {
   CHECK(caps_assemble(toolchain.handle(), "gfx942", lines.data(), 2, 0, 0, &result) ==
         CAPS_TOOLCHAIN_FAILED);
   const caps_value* verdicts = caps_value_item(caps_value_member(result, "targets"), 0);
-  CHECK(caps_value_type(caps_value_member(caps_value_item(verdicts, 0), "accepted")) == CAPS_BOOLEAN);
+  CHECK(caps_value_type(caps_value_member(caps_value_item(verdicts, 0), "accepted")) ==
+        CAPS_BOOLEAN);
   CHECK(caps_value_type(caps_value_member(caps_value_item(verdicts, 1), "accepted")) == CAPS_NULL);
   caps_value_free(result);
 }

@@ -8,7 +8,8 @@ using namespace libcaps;
 using namespace std::string_view_literals;
 
 TEST_CASE("a plain line loses its blanks and its comment") {
-  CHECK(plain_line("  v_add_f32 v0, -|v1|, 0.5 ; .include \"f\"\r\n") == "v_add_f32 v0, -|v1|, 0.5");
+  CHECK(plain_line("  v_add_f32 v0, -|v1|, 0.5 ; .include \"f\"\r\n") ==
+        "v_add_f32 v0, -|v1|, 0.5");
   CHECK(plain_line("v_mov_b16 v0.l, v1.h").has_value());
 }
 
@@ -23,7 +24,8 @@ TEST_CASE("nothing that could reach a file or a neighbour is plain") {
 }
 
 TEST_CASE("a source is scanned past labels, comments and metadata") {
-  const auto lines = scan_source("\xef\xbb\xbf" "a: s_nop 0 // x\r\n/* s_nop 1\n*/ s_nop 2\r"
+  const auto lines = scan_source("\xef\xbb\xbf"
+                                 "a: s_nop 0 // x\r\n/* s_nop 1\n*/ s_nop 2\r"
                                  ".amdgpu_metadata\n  name: k\n.end_amdgpu_metadata\nx = 1");
   REQUIRE(lines.size() == 7);
   CHECK(lines[0].code == "s_nop 0");

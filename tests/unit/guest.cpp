@@ -16,7 +16,8 @@ auto open_descriptors() {
 }
 
 bool judges_rightly(const caps::Toolchain& toolchain, int number) {
-  const std::string line = "s_mov_b32 s" + std::to_string(number % 128) + ", " + std::to_string(number);
+  const std::string line =
+      "s_mov_b32 s" + std::to_string(number % 128) + ", " + std::to_string(number);
   return toolchain.try_assemble("gfx942", line) == (number % 128 < 102);
 }
 
@@ -48,7 +49,8 @@ TEST_CASE_FIXTURE(PrivateCache, "it leaves no library, handler, descriptor or ch
     const caps::Toolchain toolchain;
     CHECK(toolchain.target("gfx942")["HasMFMA"] == 1);
     std::ifstream maps("/proc/self/maps");
-    CHECK(std::string(std::istreambuf_iterator<char>(maps), {}).find("libLLVM") == std::string::npos);
+    CHECK(std::string(std::istreambuf_iterator<char>(maps), {}).find("libLLVM") ==
+          std::string::npos);
   }
   CHECK(open_descriptors() == descriptors);
   CHECK(waitpid(-1, nullptr, WNOHANG) == -1);
@@ -64,7 +66,8 @@ TEST_CASE_FIXTURE(PrivateCache, "it works in a host that ignores SIGCHLD") {
   for (const char* name : {"", "llvm-mc-22"}) {
     const caps::Toolchain toolchain(name);
     CHECK(judges_rightly(toolchain, 110));
-    CHECK_THROWS_AS((void)toolchain.try_assemble("gfx942", "s_mov_b32 s0, (1<<63)/-1"), caps::Error);
+    CHECK_THROWS_AS((void)toolchain.try_assemble("gfx942", "s_mov_b32 s0, (1<<63)/-1"),
+                    caps::Error);
     CHECK(judges_rightly(toolchain, 1));
   }
   (void)signal(SIGCHLD, before);
@@ -78,8 +81,9 @@ TEST_CASE_FIXTURE(PrivateCache, "threads share a handle") {
   for (int thread = 0; thread < 8; ++thread) {
     threads.emplace_back([&, thread] {
       for (int number = 0; number < 40; ++number) {
-        const bool is_right = judges_rightly(toolchain, (number * 5) + (thread % 3)) &&
-                              toolchain.target(thread % 2 == 0 ? "gfx942" : "gfx90a")["HasMFMA"] == 1;
+        const bool is_right =
+            judges_rightly(toolchain, (number * 5) + (thread % 3)) &&
+            toolchain.target(thread % 2 == 0 ? "gfx942" : "gfx90a")["HasMFMA"] == 1;
         right += is_right ? 1 : 0;
       }
     });
@@ -91,7 +95,8 @@ TEST_CASE_FIXTURE(PrivateCache, "threads share a handle") {
 }
 
 // A sanitizer's own allocator may be locked at the moment of a fork.
-TEST_CASE_FIXTURE(PrivateCache, "a child of a busy host uses the same handle" * doctest::test_suite("unsanitized")) {
+TEST_CASE_FIXTURE(PrivateCache, "a child of a busy host uses the same handle" *
+                                    doctest::test_suite("unsanitized")) {
   const caps::Toolchain toolchain;
   std::atomic<bool> is_done = false;
   std::atomic<bool> parent_is_right = true;

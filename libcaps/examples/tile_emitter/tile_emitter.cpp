@@ -37,9 +37,8 @@ caps::Value choose_instruction(const std::vector<caps::Value>& all, const std::s
                            item["dType"].string().find("16") == std::string::npos;
     return std::tuple(!is_usable, item["m"].integer() * item["n"].integer(), -item["k"].integer());
   };
-  const auto best = std::min_element(all.begin(), all.end(), [&](const auto& a, const auto& b) {
-    return rank(a) < rank(b);
-  });
+  const auto best = std::min_element(
+      all.begin(), all.end(), [&](const auto& a, const auto& b) { return rank(a) < rank(b); });
   if (best == all.end() || std::get<0>(rank(*best))) {
     throw std::invalid_argument(complaint);
   }

@@ -34,7 +34,9 @@ def read_problems(path: Path) -> list[Problem]:
         values = [dict(zip(columns, cells)).get(name, "") for name in Problem._fields]
         has_extras = any(cell for index, cell in enumerate(cells) if index >= len(columns))
         if has_extras or not all(re.fullmatch(r"0*[1-9][0-9]{0,11}", value) for value in values):
-            raise ValueError(f"{path}, line {number}: m, n, k and batch must be whole numbers above 0")
+            raise ValueError(
+                f"{path}, line {number}: m, n, k and batch must be whole numbers above 0"
+            )
         problems.append(Problem(*map(int, values)))
     if not problems:
         raise ValueError(f"{path} has no rows")

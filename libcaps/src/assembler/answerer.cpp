@@ -93,7 +93,8 @@ Description Answerer::describe() {
   std::string identity = description.kind;
   bool links_llvm = false;
   for (const ToolchainFile& file : m_toolchain.files) {
-    identity += " " + (file.build_id.empty() ? digest(MappedFile(file.path).bytes()) : file.build_id);
+    identity +=
+        " " + (file.build_id.empty() ? digest(MappedFile(file.path).bytes()) : file.build_id);
     links_llvm = links_llvm || base_name(file.path).starts_with("libLLVM");
   }
   description.id = digest(identity).substr(0, 16);

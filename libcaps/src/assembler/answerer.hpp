@@ -8,8 +8,6 @@
 
 namespace libcaps {
 
-
-
 // Answers jobs with one toolchain's assembler, from any number of threads.
 class Answerer {
 public:

@@ -48,7 +48,8 @@ public:
   Run assemble(const Mode& mode, const std::string& source) override {
     const bool is_mc = m_kind == k_llvm_mc;
     Strings arguments = is_mc ? mode.llvm_mc_arguments() : mode.clang_arguments();
-    arguments.insert(arguments.end(), {is_mc ? "-filetype=obj" : "-fno-crash-diagnostics", "-o", "-"});
+    arguments.insert(arguments.end(),
+                     {is_mc ? "-filetype=obj" : "-fno-crash-diagnostics", "-o", "-"});
     Launch done = launch(arguments, source);
     return {done.exit_status == 0, parse_diagnostics(done.log, "<stdin>"), std::move(done.output),
             std::move(done.log)};

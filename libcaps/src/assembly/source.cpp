@@ -19,12 +19,20 @@ constexpr std::array<std::string_view, 5> k_target_directive_prefixes{
     ".amdgcn_target", ".amdhsa_", ".amdgpu_", ".amd_", ".hsa_code_object_"};
 
 // Compilers set these for the kernel descriptor, in expressions that older assemblers lack.
-constexpr std::array<std::string_view, 14> k_resource_symbol_suffixes{
-    ".num_vgpr",         ".num_agpr",          ".numbered_sgpr",
-    ".uses_vcc",         ".uses_flat_scratch", ".num_named_barrier",
-    ".private_seg_size", ".has_recursion",     ".has_dyn_sized_stack",
-    ".max_num_vgpr",     ".max_num_agpr",      ".has_indirect_call",
-    ".max_num_sgpr",     ".max_num_named_barrier"};
+constexpr std::array<std::string_view, 14> k_resource_symbol_suffixes{".num_vgpr",
+                                                                      ".num_agpr",
+                                                                      ".numbered_sgpr",
+                                                                      ".uses_vcc",
+                                                                      ".uses_flat_scratch",
+                                                                      ".num_named_barrier",
+                                                                      ".private_seg_size",
+                                                                      ".has_recursion",
+                                                                      ".has_dyn_sized_stack",
+                                                                      ".max_num_vgpr",
+                                                                      ".max_num_agpr",
+                                                                      ".has_indirect_call",
+                                                                      ".max_num_sgpr",
+                                                                      ".max_num_named_barrier"};
 
 bool is_symbol_character(char c) { return is_word_character(c) || c == '.' || c == '$'; }
 
@@ -203,8 +211,8 @@ std::vector<bool> certainly_assembled(const std::vector<SourceLine>& lines) {
   for (const SourceLine& line : lines) {
     const std::string name = lower(line.name);
     conditions += (name.starts_with(".if") ? 1 : 0) - (name == ".endif" ? 1 : 0);
-    in_unused_macro = name == ".macro" ? !invoked.contains(macro_of(line))
-                                       : in_unused_macro && line.in_macro;
+    in_unused_macro =
+        name == ".macro" ? !invoked.contains(macro_of(line)) : in_unused_macro && line.in_macro;
     const bool is_pasted = line.code.substr(line.name.size()).starts_with('\\');
     certain.push_back(line.kind == SourceLine::Kind::instruction && conditions == 0 && !includes &&
                       !in_unused_macro && !is_pasted && !macros.contains(name));

@@ -52,7 +52,8 @@ std::string with_other_destination(std::string_view mnemonic, std::string_view o
   const size_t first = operands.find_first_not_of(k_blanks);
   // Tensile also puts commas between modifiers, so the resource's place tells the two forms apart.
   const auto resource_after = [&](size_t comma) {
-    const std::string_view next = comma < commas.size() ? trim(operands.substr(commas[comma] + 1)) : "";
+    const std::string_view next =
+        comma < commas.size() ? trim(operands.substr(commas[comma] + 1)) : "";
     return next.starts_with("s[") || next.starts_with("ttmp[");
   };
   if (resource_after(0)) {

@@ -157,7 +157,7 @@ const caps_value* caps_value_item(const caps_value* value, size_t index) {
     return nullptr;
   }
   return handle_of(json.is_array() ? json[index]
-                                  : *std::next(json.begin(), static_cast<ptrdiff_t>(index)));
+                                   : *std::next(json.begin(), static_cast<ptrdiff_t>(index)));
 }
 
 const char* caps_value_name(const caps_value* value, size_t index) {

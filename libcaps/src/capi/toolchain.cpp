@@ -35,8 +35,7 @@ const caps_target* find_target(caps_toolchain& toolchain, const char* name) {
   auto* added = new caps_toolchain::KnownTarget{
       {target, target.name(), toolchain.provider->values({&target, 1})[0].value()},
       toolchain.known_targets.load()};
-  while (!toolchain.known_targets.compare_exchange_weak(added->next, added)) {
-  }
+  while (!toolchain.known_targets.compare_exchange_weak(added->next, added)) {}
   return &added->target;
 }
 
@@ -114,7 +113,8 @@ caps_status caps_get(const caps_target* target, const char* key, int64_t* value)
   return guarded([&] {
     const Key& found = key_named(required(key, "key"));
     const Value answer = required(target, "target")->values[index_of(found)];
-    *required(value, "value") = is_known(answer) ? answer : known_value(found, target->target, answer);
+    *required(value, "value") =
+        is_known(answer) ? answer : known_value(found, target->target, answer);
   });
 }
 

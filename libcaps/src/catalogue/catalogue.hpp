@@ -9,8 +9,8 @@
 
 namespace libcaps {
 
-inline constexpr std::array<std::string_view, 6> k_sections{
-    "asmCaps", "archCaps", "regCaps", "asmBugs", "toolchainCaps", "hardware"};
+inline constexpr std::array<std::string_view, 6> k_sections{"asmCaps", "archCaps",      "regCaps",
+                                                            "asmBugs", "toolchainCaps", "hardware"};
 
 inline size_t index_of(const Key& key) { return static_cast<size_t>(&key - k_keys.data()); }
 

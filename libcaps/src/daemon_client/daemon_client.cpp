@@ -107,7 +107,8 @@ Json DaemonClient::call(std::string_view method, Json parameters, Duration patie
       reply = exchange(connection.get(), request(), deadline);
     }
     if (!reply || reply->contains("error")) {
-      throw Error(CAPS_SYSTEM_ERROR, reply ? "it replied " + quote(dump_json(*reply)) : "it hung up");
+      throw Error(CAPS_SYSTEM_ERROR,
+                  reply ? "it replied " + quote(dump_json(*reply)) : "it hung up");
     }
     Json result = std::move(reply->at("parameters"));
     lock.lock();

@@ -99,7 +99,8 @@ Json describe_device(const VisibleGpu& gpu, const Cards& cards, const Json& deta
   device["partitions"] = cards.partitions_of(cards.card_of(node));
   device["integrated"] = is_integrated(node);
   const uint64_t simds = set_number("simdsPerCu", "simd_per_cu");
-  device["computeUnits"] = simds != 0 ? Json(node.properties["simd_count"].value_or(0) / simds) : Json();
+  device["computeUnits"] =
+      simds != 0 ? Json(node.properties["simd_count"].value_or(0) / simds) : Json();
   device["xccs"] = std::max<uint64_t>(1, node.properties["num_xcc"].value_or(1));
   set_number("waveSize", "wave_front_size");
   set_number("maxWavesPerSimd", "max_waves_per_simd");
@@ -161,16 +162,20 @@ void add_runtime(const Topology& topology, Caller caller, Json& inventory) {
 
 } // namespace
 
-Json take_inventory(const std::string& root, const Caller& caller, const InventoryOptions& options) {
+Json take_inventory(const std::string& root, const Caller& caller,
+                    const InventoryOptions& options) {
   const Topology topology(root);
   const View view = view_of(topology, caller);
   const Cards cards(topology);
   const Json details =
       per_driver(topology, options.store, "details", [&] { return read_details(topology); });
 
-  Json inventory{{"driver", nullptr},          {"devices", Json::array()},
-                 {"cards", cards.count()},     {"hidden", Json::array()},
-                 {"otherGpus", Json::array()}, {"selectedBy", view.selected_by},
+  Json inventory{{"driver", nullptr},
+                 {"devices", Json::array()},
+                 {"cards", cards.count()},
+                 {"hidden", Json::array()},
+                 {"otherGpus", Json::array()},
+                 {"selectedBy", view.selected_by},
                  {"reason", text_or_null(view.reason)}};
   if (!topology.nodes.empty()) {
     inventory["driver"] = {{"name", "amdgpu"},

@@ -47,7 +47,8 @@ void record_sysroot(const std::string& root, const std::string& archive) {
       }
     }
   }
-  Strings command{"tar", "-czf", "-", "--owner=0", "--group=0", "--numeric-owner", "-C", staging.path()};
+  Strings command{"tar", "-czf",        "-", "--owner=0", "--group=0", "--numeric-owner",
+                  "-C",  staging.path()};
   for (const std::string& name : list_folder(staging.path())) {
     command.push_back(name);
   }

@@ -59,14 +59,11 @@ std::string Node::processor() const {
   return "";
 }
 
-std::string Node::device_id() const {
-  return hex_number(properties["device_id"].value_or(0), 4);
-}
+std::string Node::device_id() const { return hex_number(properties["device_id"].value_or(0), 4); }
 
 std::string Node::pci_address() const {
   const auto location = properties["location_id"];
-  return location ? libcaps::pci_address(properties["domain"].value_or(0), *location)
-                  : "";
+  return location ? libcaps::pci_address(properties["domain"].value_or(0), *location) : "";
 }
 
 Topology::Topology(std::string sysroot) : root(std::move(sysroot)) {

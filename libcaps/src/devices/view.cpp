@@ -18,7 +18,8 @@ std::string variable_in(const Environment& variables, const std::string& name) {
 }
 
 // `number` counts the nodes that the caller can use, CPUs too.
-VisibleGpu with_override(const Node& node, size_t number, const Environment& variables, View& view) {
+VisibleGpu with_override(const Node& node, size_t number, const Environment& variables,
+                         View& view) {
   for (const std::string& name : {concat(k_override, "_", number), std::string(k_override)}) {
     const std::string value = variable_in(variables, name);
     if (value.empty()) {
@@ -107,7 +108,8 @@ Environment device_environment() {
   for (char* const* entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
     const std::string_view text = *entry;
     const std::string_view name = text.substr(0, text.find('='));
-    if (name.size() < text.size() && (name.starts_with("HSA_") || name.ends_with("_VISIBLE_DEVICES"))) {
+    if (name.size() < text.size() &&
+        (name.starts_with("HSA_") || name.ends_with("_VISIBLE_DEVICES"))) {
       variables.emplace(name, text.substr(name.size() + 1));
     }
   }
@@ -170,7 +172,8 @@ Strings native_targets(const std::string& root) {
   Strings targets;
   for (const VisibleGpu& gpu : view.visible) {
     if (gpu.effective_target.empty()) {
-      throw Error(CAPS_NOT_KNOWN, "`native` cannot be answered: the driver gives no target for node ",
+      throw Error(CAPS_NOT_KNOWN,
+                  "`native` cannot be answered: the driver gives no target for node ",
                   gpu.node->number, ", and its PCI id ", gpu.node->device_id(), " is not known");
     }
     targets.push_back(gpu.effective_target);

@@ -19,7 +19,8 @@ const std::string& Arguments::text(std::string_view name) const {
 
 Strings Arguments::texts(std::string_view name) const {
   const Json& value = (*this)[name];
-  if (value.is_object() || !std::all_of(value.begin(), value.end(), std::mem_fn(&Json::is_string))) {
+  if (value.is_object() ||
+      !std::all_of(value.begin(), value.end(), std::mem_fn(&Json::is_string))) {
     throw InvalidArgument(name, "must be a list of strings");
   }
   Strings texts;

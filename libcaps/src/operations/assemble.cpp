@@ -166,8 +166,8 @@ private:
     const Question wave32_only = verdict_question(target, m_wave, "v_cmp_eq_u32 vcc_lo, v0, v1");
     const auto answer = m_provider.ask({&wave32_only, 1})[0];
     if (answer.error() == nullptr && Verdict::decode(answer.value()).accepted) {
-      m_result["warnings"] = Json::array(
-          {"in wave64 this toolchain also accepts wave32 operands; its libLLVM or llvm-mc does not"});
+      m_result["warnings"] = Json::array({"in wave64 this toolchain also accepts wave32 operands; "
+                                          "its libLLVM or llvm-mc does not"});
     }
   }
 

@@ -39,8 +39,8 @@ std::map<std::string_view, Value> our_limits(const Target& target) {
       {"AddressableNumSGPRs", ours(ours("fixedSgprs") != 0 ? "fixedSgprs" : "addressableSgprs")},
       {"VGPRAllocGranule", ours(wave32 ? "vgprGranuleWave32" : "vgprGranuleWave64")},
       {"TotalNumVGPRs", ours(wave32 ? "vgprsPerSimdWave32" : "vgprsPerSimdWave64")},
-      {"AddressableNumVGPRs", ours("addressableVgprs") +
-                                  (ours("agprsShareVgprFile") != 0 ? ours("addressableAgprs") : 0)},
+      {"AddressableNumVGPRs",
+       ours("addressableVgprs") + (ours("agprsShareVgprFile") != 0 ? ours("addressableAgprs") : 0)},
   };
 }
 
@@ -68,8 +68,10 @@ public:
   }
 
 private:
-  void differ(const std::string& target, std::string_view fact, const Json& ours, const Json& theirs) {
-    m_differences.push_back({{"target", target}, {"fact", fact}, {"ours", ours}, {"theirs", theirs}});
+  void differ(const std::string& target, std::string_view fact, const Json& ours,
+              const Json& theirs) {
+    m_differences.push_back(
+        {{"target", target}, {"fact", fact}, {"ours", ours}, {"theirs", theirs}});
   }
 
   std::vector<Result<std::string>> ask_each_target(Question::Kind kind) {
@@ -160,9 +162,11 @@ private:
     return (!of_comgr || m_toolchain.kind == "comgr") && !version.empty() &&
            version >= version_parts(known.value("from", "0")) &&
            version < version_parts(known.value("before", "9999")) &&
-           std::ranges::any_of(m_targets, [&](const Target& target) {
-             return target.matches(known.at("targets").get<std::string>());
-           });
+           std::ranges::any_of(
+               m_targets,
+               [&](const Target& target) {
+                 return target.matches(known.at("targets").get<std::string>());
+               });
   }
 
   static bool explains(const Json& known, const Json& difference) {

@@ -34,13 +34,16 @@ Json only_in(const Json& sorted, const Json& other_sorted) {
 }
 
 // An editor may turn true into 1; both say the same.
-Json as_number(const Json& value) { return value.is_boolean() ? Json(value == true ? 1 : 0) : value; }
+Json as_number(const Json& value) {
+  return value.is_boolean() ? Json(value == true ? 1 : 0) : value;
+}
 
 void compare_entries(const std::string& name, const Json& before, const Json& after, Json& result) {
   for (const std::string_view section : k_sections) {
     const Json& old_keys = member(before, section);
     const Json& new_keys = member(after, section);
-    for (const std::string& key : old_keys == new_keys ? Strings() : names_in_order(old_keys, new_keys)) {
+    for (const std::string& key :
+         old_keys == new_keys ? Strings() : names_in_order(old_keys, new_keys)) {
       const Json from = as_number(member(old_keys, key));
       const Json to = as_number(member(new_keys, key));
       if (from != to) {
@@ -80,7 +83,8 @@ bool names_snapshot(const std::string& name) {
 }
 
 // A file is taken as it is, with any keys that this catalogue does not have.
-Json entries_in_file(Context& context, const std::string& path, const Strings& lists, bool with_isa) {
+Json entries_in_file(Context& context, const std::string& path, const Strings& lists,
+                     bool with_isa) {
   Json all = read_snapshot(path)["targets"];
   Json entries = Json::object();
   for (const Target& target : lists.empty() ? std::vector<Target>() : context.targets(lists)) {

@@ -39,8 +39,8 @@ Json toolchain_json(const Description& description, const std::string& path);
 
 // Sets result["targets"][name] for each target that has an answer, and adds the others' errors.
 template <typename T, typename J, typename Render>
-void add_by_target(J& result, std::span<const Target> targets, const std::vector<Result<T>>& answers,
-                   Render render) {
+void add_by_target(J& result, std::span<const Target> targets,
+                   const std::vector<Result<T>>& answers, Render render) {
   J entries = J::object();
   for (size_t index = 0; index < targets.size(); ++index) {
     if (const Error* error = answers[index].error()) {

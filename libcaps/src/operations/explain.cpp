@@ -104,13 +104,12 @@ Json operations::explain(Context& context, const Arguments& arguments) {
   const auto objections = decode_objections(answer);
   for (const size_t index : probes_behind(key)) {
     const Mode mode{target, k_probes[index].wave64 && target.has_wave(32)};
-    result["probes"].push_back(
-        {{"source", k_probes[index].source},
-         {"wave", mode.wave64 ? 64 : target.default_wave()},
-         {"accepted", objections[index].empty()},
-         {"message", text_or_null(objections[index])},
-         {"command",
-          reproduction(provider.description(), provider.path(), mode, k_probes[index].source)}});
+    result["probes"].push_back({{"source", k_probes[index].source},
+                                {"wave", mode.wave64 ? 64 : target.default_wave()},
+                                {"accepted", objections[index].empty()},
+                                {"message", text_or_null(objections[index])},
+                                {"command", reproduction(provider.description(), provider.path(),
+                                                         mode, k_probes[index].source)}});
   }
   return result;
 }

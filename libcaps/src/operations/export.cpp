@@ -18,7 +18,8 @@ struct Answers {
 std::string identifier_of(const Target& target) {
   std::string name = target.processor;
   std::ranges::replace(name, '-', '_');
-  for (const auto& [feature, on] : {std::pair("_sramecc", target.sramecc), {"_xnack", target.xnack}}) {
+  for (const auto& [feature, on] :
+       {std::pair("_sramecc", target.sramecc), {"_xnack", target.xnack}}) {
     if (on) {
       name += concat(feature, *on ? "_on" : "_off");
     }

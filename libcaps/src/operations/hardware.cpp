@@ -151,7 +151,8 @@ std::vector<Result<Json>> matrix_instructions(Provider& provider, std::span<cons
     if (const auto& error = errors[index]) {
       results.emplace_back(*error);
     } else if (target.entry == nullptr) {
-      results.emplace_back(Error(CAPS_NOT_KNOWN, "the catalogue does not cover ", target.processor));
+      results.emplace_back(
+          Error(CAPS_NOT_KNOWN, "the catalogue does not cover ", target.processor));
     } else {
       results.emplace_back(std::move(lists[index]));
     }
@@ -161,7 +162,8 @@ std::vector<Result<Json>> matrix_instructions(Provider& provider, std::span<cons
 
 Json operations::matrix(Context& context, const Arguments& arguments) {
   const bool filters = arguments.has("dtype");
-  const auto types = filters ? input_types(arguments.text("dtype")) : std::vector<std::string_view>();
+  const auto types =
+      filters ? input_types(arguments.text("dtype")) : std::vector<std::string_view>();
   const std::vector<Target> named = context.targets(arguments.with("targets").texts("targets"));
   const auto lists = matrix_instructions(context.provider(), named);
   Json result = context.new_result();

@@ -11,9 +11,9 @@ namespace {
 
 // An instruction, and the way through its spellings.
 struct Spot {
-  size_t index = 0;   // of its line
-  std::string code;   // the spelling now on trial; empty once all have failed
-  Strings untried;    // the last is next
+  size_t index = 0; // of its line
+  std::string code; // the spelling now on trial; empty once all have failed
+  Strings untried;  // the last is next
   bool is_doubted = false;
   bool is_settled = false; // accepted on its own, which no later trial can change
   std::string objection;
@@ -36,8 +36,7 @@ public:
 
   void run(Json& result) {
     pass_over_missing_mnemonics();
-    while (m_alone ? try_each_line() : try_whole_source()) {
-    }
+    while (m_alone ? try_each_line() : try_whole_source()) {}
     std::string text;
     const char* copied = m_text.data();
     Json changes = Json::array();

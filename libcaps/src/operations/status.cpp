@@ -62,7 +62,8 @@ Json operations::status(Context& context, const Arguments& /*arguments*/) {
     result["counters"] = counters_json(report.counters);
     problems.insert(problems.end(), report.problems.begin(), report.problems.end());
   }
-  if (DaemonClient* client = services.daemon(); client != nullptr && !client->socket_path().empty()) {
+  if (DaemonClient* client = services.daemon();
+      client != nullptr && !client->socket_path().empty()) {
     result["socket"] = client->socket_path();
     const Json daemon = client->call("Status", Json::object(), std::chrono::seconds(5));
     if (!daemon.is_object()) {
@@ -76,7 +77,8 @@ Json operations::status(Context& context, const Arguments& /*arguments*/) {
       problems.emplace_back("the daemon does not have this toolchain's files, so it is not used");
     }
     for (const Json& problem : member(member(daemon, "cache"), "problems")) {
-      problems.push_back("in the daemon, " + (problem.is_string() ? problem.get<std::string>() : ""));
+      problems.push_back("in the daemon, " +
+                         (problem.is_string() ? problem.get<std::string>() : ""));
     }
     result["daemon"] = daemon.is_object() ? daemon : Json();
   }
@@ -93,9 +95,9 @@ Json operations::cache(Context& context, const Arguments& arguments) {
     removed = store.prune(Duration::zero(), 0);
   } else if (action == "prune") {
     const uint32_t days = arguments.has("days") ? arguments.number("days") : k_days_kept_by_prune;
-    removed = store.prune(std::chrono::days(days), arguments.has("size")
-                                                       ? parse_size(arguments.text("size"), "the size")
-                                                       : UINT64_MAX);
+    removed = store.prune(std::chrono::days(days),
+                          arguments.has("size") ? parse_size(arguments.text("size"), "the size")
+                                                : UINT64_MAX);
   } else if (action != "stats") {
     throw Error(CAPS_BAD_INPUT, quote(action), " is not stats, prune or clear");
   }

@@ -9,7 +9,7 @@ namespace libcaps {
 using Values = std::vector<Value>; // one for each of k_keys
 
 struct InstructionSet {
-  Strings mnemonics; // sorted
+  Strings mnemonics;       // sorted
   bool is_complete = true; // false if the candidates came from another toolchain's table
 };
 

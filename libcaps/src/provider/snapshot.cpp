@@ -17,7 +17,7 @@ bool is_list_of_names(const Json& list) {
 }
 
 bool is_number_or_flag(const Json& value) {
-  return value.is_boolean() || 
+  return value.is_boolean() ||
          (value.is_number_unsigned() ? value.get<uint64_t>() <= INT64_MAX
                                      : value.is_number_integer() && is_known(value.get<Value>()));
 }
@@ -31,7 +31,8 @@ std::string fault_in(const Json& entry) {
     }
     for (const auto& [name, value] : keys.items()) {
       if (!is_number_or_flag(value)) {
-        return concat("has ", quote(dump_json(value)), " for ", quote(name), ", not a whole number");
+        return concat("has ", quote(dump_json(value)), " for ", quote(name),
+                      ", not a whole number");
       }
     }
   }
@@ -115,7 +116,8 @@ private:
     for (const Target& target : targets) {
       // No key depends on xnack or sramecc, so the bare processor stands for a target with them.
       const Json& exact = member(m_snapshot.at("targets"), target.name());
-      const Json& entry = exact.is_null() ? member(m_snapshot.at("targets"), target.processor) : exact;
+      const Json& entry =
+          exact.is_null() ? member(m_snapshot.at("targets"), target.processor) : exact;
       if (entry.is_null()) {
         results.emplace_back(Error(CAPS_UNSUPPORTED_TARGET, "the snapshot ", quote(m_path),
                                    " does not hold ", target.name()));
@@ -178,7 +180,8 @@ Json make_snapshot(Provider& provider, std::span<const Target> targets, bool wit
   // The back ends of one LLVM agree, so only that version is named, and their files are the same.
   const Description toolchain = provider.description();
   const bool hides_llvm = toolchain.kind == "comgr" && toolchain.llvm_version.empty();
-  const std::string version = toolchain.kind == "comgr" ? toolchain.llvm_version : toolchain.version;
+  const std::string version =
+      toolchain.kind == "comgr" ? toolchain.llvm_version : toolchain.version;
   return {{"format", k_snapshot_format},
           {"version", k_snapshot_version},
           {"toolchain", {{"version", hides_llvm ? "comgr " + toolchain.version : version}}},

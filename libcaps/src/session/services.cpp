@@ -3,9 +3,9 @@
 namespace libcaps {
 
 Services::Services(Use use, std::string cache_folder, uint64_t cache_limit)
-    : m_use(use),
-      m_store(use == Use::no_cache ? nullptr
-                                   : std::make_unique<Store>(std::move(cache_folder), cache_limit)) {}
+    : m_use(use), m_store(use == Use::no_cache
+                              ? nullptr
+                              : std::make_unique<Store>(std::move(cache_folder), cache_limit)) {}
 
 void Services::count(const Counters& more, bool reached_store) {
   if (m_use == Use::no_daemon) {

@@ -18,7 +18,8 @@ SqliteError::SqliteError(sqlite3* connection)
 
 void skip_sqlite_preallocation() { sqlite3_config(SQLITE_CONFIG_PAGECACHE, nullptr, 0, 0); }
 
-Statement::Statement(sqlite3* connection, const char* sql) : m_statement(nullptr, sqlite3_finalize) {
+Statement::Statement(sqlite3* connection, const char* sql)
+    : m_statement(nullptr, sqlite3_finalize) {
   sqlite3_stmt* statement = nullptr;
   if (sqlite3_prepare_v2(connection, sql, -1, &statement, nullptr) != SQLITE_OK) {
     throw SqliteError(connection);

@@ -17,7 +17,7 @@ namespace {
 
 constexpr int64_t k_format = 1;
 constexpr size_t k_rows_per_checkpoint = 16;
-constexpr int64_t k_touch_interval = 60000; // ms; marking every read would make each a write
+constexpr int64_t k_touch_interval = 60000;    // ms; marking every read would make each a write
 constexpr int64_t k_trouble_shown_for = 86400; // seconds
 
 // One lock for every store of the process, which fork() takes too.
@@ -193,7 +193,8 @@ void Store::recover(const SqliteError& error) {
       Database(path()).wipe();
       m_problem = concat("it was corrupt (", error.what(), ") and has been emptied");
     } catch (const Error& second) {
-      m_problem = concat("it is corrupt (", error.what(), ") and cannot be emptied: ", second.what());
+      m_problem =
+          concat("it is corrupt (", error.what(), ") and cannot be emptied: ", second.what());
     }
   }
 }
@@ -221,8 +222,7 @@ size_t Store::read(const std::string& scope, std::span<Entry* const> entries) {
     database.execute(entries.size() > 2 ? "COMMIT" : "");
     if (!aged.empty()) {
       begin_writing(database);
-      Statement touch =
-          database.prepare("UPDATE answers SET used = ? WHERE id = ?");
+      Statement touch = database.prepare("UPDATE answers SET used = ? WHERE id = ?");
       for (const int64_t id : aged) {
         touch.with(now, id).step();
       }

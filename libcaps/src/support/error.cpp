@@ -7,9 +7,10 @@
 namespace libcaps {
 namespace {
 
-constexpr std::array k_status_names{
-    "Ok",      "BadInput",         "Absent",   "NoToolchain", "UnsupportedTarget", "ToolchainFailed",
-    "Timeout", "ToolchainChanged", "NotKnown", "NoDevice",    "SystemError"};
+constexpr std::array k_status_names{"Ok",          "BadInput",          "Absent",
+                                    "NoToolchain", "UnsupportedTarget", "ToolchainFailed",
+                                    "Timeout",     "ToolchainChanged",  "NotKnown",
+                                    "NoDevice",    "SystemError"};
 static_assert(k_status_names.size() == CAPS_SYSTEM_ERROR + 1);
 
 } // namespace

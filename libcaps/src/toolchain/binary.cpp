@@ -69,14 +69,14 @@ std::string find_build_id(const std::vector<char>& notes) {
 }
 
 uint64_t file_offset(const std::vector<ElfW(Phdr)>& segments, uint64_t address) {
-  const auto holder = std::ranges::find_if(segments, [&](const ElfW(Phdr)& segment) {
+  const auto holder = std::ranges::find_if(segments, [&](const ElfW(Phdr) & segment) {
     return segment.p_type == PT_LOAD && address - segment.p_vaddr < segment.p_filesz;
   });
   return holder == segments.end() ? 0 : address - holder->p_vaddr + holder->p_offset;
 }
 
 void read_dynamic(const Fd& file, const std::vector<ElfW(Phdr)>& segments,
-                  const ElfW(Phdr)& dynamic, Binary& binary) {
+                  const ElfW(Phdr) & dynamic, Binary& binary) {
   const auto entries = read_part<ElfW(Dyn)>(file, dynamic.p_offset, dynamic.p_filesz);
   const auto table = std::ranges::find(entries, DT_STRTAB, &ElfW(Dyn)::d_tag);
   if (table == entries.end()) {
@@ -84,7 +84,7 @@ void read_dynamic(const Fd& file, const std::vector<ElfW(Phdr)>& segments,
   }
   const uint64_t strings = file_offset(segments, table->d_un.d_ptr);
   StringReader reader(file);
-  for (const ElfW(Dyn)& entry : entries) {
+  for (const ElfW(Dyn) & entry : entries) {
     const uint64_t text = strings + entry.d_un.d_val;
     if (entry.d_tag == DT_NEEDED) {
       binary.needed.push_back(reader.at(text));
@@ -120,7 +120,7 @@ Binary inspect_binary(const std::string& path) {
   binary.form = header.e_type == ET_DYN ? Binary::Form::library : Binary::Form::executable;
   const auto segments =
       read_part<ElfW(Phdr)>(file, header.e_phoff, header.e_phnum * sizeof(ElfW(Phdr)));
-  for (const ElfW(Phdr)& segment : segments) {
+  for (const ElfW(Phdr) & segment : segments) {
     if (segment.p_type == PT_INTERP) {
       binary.form = Binary::Form::executable;
     } else if (segment.p_type == PT_DYNAMIC) {

@@ -73,7 +73,12 @@ public:
 private:
   [[nodiscard]] Job job_of(const Task& task, size_t number) const {
     const Question& first = task.first();
-    Job job{number, first.kind, first.target, first.wave64, {}, m_kind,
+    Job job{number,
+            first.kind,
+            first.target,
+            first.wave64,
+            {},
+            m_kind,
             first.is_safe() ? "" : real_path(".")};
     for (const Question* question : task.questions) {
       job.texts.push_back(question->text);
@@ -146,7 +151,8 @@ private:
 
   [[nodiscard]] Error failure(caps_status status, const std::string& words) const {
     const bool needs_subject = status == CAPS_TOOLCHAIN_FAILED || status == CAPS_TIMEOUT;
-    return Error(status, needs_subject ? concat("the toolchain ", m_toolchain.path, " ") : "", words);
+    return Error(status, needs_subject ? concat("the toolchain ", m_toolchain.path, " ") : "",
+                 words);
   }
 
   void settle(const Task& task, const Result<Strings>& outcome) {
@@ -168,8 +174,9 @@ private:
       // Nobody waits out one hang for every target, or for every job of a toolchain that is stuck.
       const bool healthy = is_healthy(task.first());
       std::erase_if(m_pending, [&](const Task& other) {
-        const bool doomed = !healthy || (!task.first().text.empty() && other.questions.size() == 1 &&
-                                         other.first().text == task.first().text);
+        const bool doomed =
+            !healthy || (!task.first().text.empty() && other.questions.size() == 1 &&
+                         other.first().text == task.first().text);
         if (doomed) {
           std::ranges::fill(answers_of(other), *error);
         }

@@ -22,10 +22,9 @@ std::unique_ptr<Worker> WorkerPool::take(const Toolchain& toolchain) {
     while (m_busy + m_idle.size() >= m_most) {
       m_idle.erase(m_idle.begin());
     }
-    worker = std::make_unique<Worker>(
-        Worker{toolchain.fingerprint, launch_worker({"assemble", toolchain.path,
-                                                     toolchain.fingerprint,
-                                                     std::to_string(m_idle_limit.count())})});
+    worker = std::make_unique<Worker>(Worker{
+        toolchain.fingerprint, launch_worker({"assemble", toolchain.path, toolchain.fingerprint,
+                                              std::to_string(m_idle_limit.count())})});
   }
   ++m_busy;
   return worker;

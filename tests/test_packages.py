@@ -1,0 +1,96 @@
+"""Each way of packaging builds the sources anew; without optimisation, to save minutes."""
+
+import os
+import shutil
+import sys
+
+import pytest
+from harness import ROOT, run
+
+pytestmark = pytest.mark.packaging
+
+MAIN_JOB = "import libcaps; print(libcaps.getHardwareCaps([12, 5, 0])['asmCaps']['HasWMMA'])"
+
+
+@pytest.fixture
+def checkout(tmp_path):
+    ignored = shutil.ignore_patterns(
+        "build",
+        "build-address",
+        "build-thread",
+        "build-lint",
+        "build-conda",
+        "dist",
+        ".git",
+        ".*_cache",
+        "__pycache__",
+    )
+    return shutil.copytree(ROOT, tmp_path / "checkout", ignore=ignored)
+
+
+def test_debian_packages(tmp_path):
+    env = {"DEB_BUILD_OPTIONS": "noopt noautodbgsym"}
+    run(ROOT / "packaging/build-debs", "dist", env=env, check=True, timeout=900)
+    debs = sorted(tmp_path.glob("dist/*.deb"))
+    assert len(debs) == 5
+    # Without optimisation there is nothing to fortify.
+    lintian = [
+        "lintian",
+        "--fail-on",
+        "error,warning",
+        "--suppress-tags",
+        "hardening-no-fortify-functions",
+    ]
+    run(*lintian, *tmp_path.glob("dist/*.changes"), check=True, timeout=600)
+
+    # Installed for real, over copies of the system's folders that no other process sees.
+    overlays = """mkdir -p layers; mount -t tmpfs none layers; mount -t tmpfs none /run
+        for top in usr etc var; do mkdir layers/$top layers/$top.work
+          mount -t overlay none -o lowerdir=/$top,upperdir=layers/$top,workdir=layers/$top.work /$top
+        done
+        """
+    if os.geteuid() != 0 or run("unshare", "-m", "sh", "-ec", overlays).returncode != 0:
+        pytest.skip("installing the packages takes root and overlay mounts")
+    job = f"""dpkg -i dist/*.deb >&2
+        capsctl get gfx942 HasMFMA; /usr/bin/python3 -c "{MAIN_JOB}"
+        cc {ROOT}/tests/stand_ins/c_client.c $(pkg-config --cflags --libs libcaps)
+        ./a.out "" gfx942 HasMFMA; id -un capsd
+        systemd-analyze verify --man=no capsd.socket capsd.service capsctl-fleet.timer
+        ls /etc/systemd/system/sockets.target.wants/capsd.socket
+        dpkg --purge capsd libcaps-dev python3-libcaps capsctl libcaps0 >&2"""
+    done = run("unshare", "-m", "sh", "-ec", overlays + job, check=True)
+    assert done.stdout.splitlines()[:4] == ["1", "1", "1, with 0 allocations", "capsd"]
+    assert "capsd.service:" not in done.stderr and "capsctl-fleet.service:" not in done.stderr
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_pip_install(source, checkout, tmp_path):
+    project = checkout / "pyproject.toml"
+    project.write_text(project.read_text().replace("setup = [", 'setup = ["-Doptimization=0", '))
+    git = ["git", "-C", checkout, "-c", "user.name=test", "-c", "user.email=test@example.org"]
+    for words in (["init"], ["add", "."], ["commit", "-m", "test"]):
+        run(*git, *words, check=True)
+    run(sys.executable, "-m", "venv", "--system-site-packages", "venv", check=True)
+    pip = [tmp_path / "venv/bin/python", "-m", "pip"]
+    offline = ["--no-build-isolation", "--no-index"]
+    wanted = f"git+{checkout.as_uri()}"
+    if source == "wheel":
+        run(*pip, "wheel", *offline, checkout, check=True, timeout=900)
+        (wanted,) = tmp_path.glob("libcaps-*.whl")
+    run(*pip, "install", *offline, wanted, check=True, timeout=900)
+    shutil.rmtree(checkout)
+    assert run("venv/bin/python", "-c", MAIN_JOB, check=True).stdout == "1\n"
+    assert (
+        run("venv/bin/capsctl", "get", "gfx942", "HasMFMA", "--no-cache", check=True).stdout
+        == "1\n"
+    )
+
+
+def test_as_a_meson_subproject(checkout, tmp_path):
+    project = shutil.copytree(ROOT / "libcaps/examples/tile_emitter", tmp_path / "project")
+    (project / "subprojects").mkdir()
+    checkout.rename(project / "subprojects/libcaps")
+    options = ["--force-fallback-for=libcaps", "-Dunity=on", "-Dunity_size=40", "-Ddebug=false"]
+    run("meson", "setup", "out", project, *options, check=True)
+    run("ninja", "-C", "out", check=True, timeout=900)
+    assert run("out/tile-emitter", "gfx1201", 1, 2, check=True).stdout.count("v_wmma") == 2
