@@ -122,7 +122,7 @@ Strings store_options(Strings words, const Invocation& invocation) {
     for (const Option& each : options) {
       if (!each.is_positional()) {
         known.emplace_back(&each, &into);
-        names.push_back({each.flags.substr(2).data(), each.kind == Option::Kind::flag ? 0 : 1});
+        names.push_back({&each.flags[2], each.kind == Option::Kind::flag ? 0 : 1});
       }
     }
   };

@@ -67,6 +67,7 @@ core_sources = files(
   'src/operations/export.cpp',
   'src/operations/hardware.cpp',
   'src/operations/instructions.cpp',
+  'src/operations/matrix.cpp',
   'src/operations/operations.cpp',
   'src/operations/spell.cpp',
   'src/operations/status.cpp',

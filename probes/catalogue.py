@@ -61,7 +61,8 @@ def expand_braces(patterns: str) -> list[str]:
                 break
         if depth != 0:
             raise CatalogueError(f"{pattern} has a brace that is never closed")
-        head, tail = pattern[:start], pattern[cuts[-1] :][1:]
+        end = cuts[-1] + 1
+        head, tail = pattern[:start], pattern[end:]
         for left, right in zip(cuts, cuts[1:]):
             names += expand_braces(head + pattern[left:right][1:] + tail)
     return names

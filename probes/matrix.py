@@ -1,6 +1,7 @@
 """Work out each matrix instruction's shape, types, registers and example line from its name."""
 
 import re
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -110,4 +111,4 @@ def expand_matrix(catalogue: Catalogue, path: Path) -> dict[str, list[dict[str, 
             for item, plain in zip(listed[members[0]], lists[0])
             if all(plain in others for others in lists)
         ]
-    return {name: sorted(items, key=lambda i: i["mnemonic"]) for name, items in listed.items()}
+    return {name: sorted(items, key=itemgetter("mnemonic")) for name, items in listed.items()}

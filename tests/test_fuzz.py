@@ -10,8 +10,8 @@ SEEDS = {
         b"amdgcn-amd-amdhsa--gfx942,all",
     ],
     "diagnostics": [
-        b"<stdin>:2:1: error: invalid instruction\nv_bogus\n^\n<stdin>:3:1: note: macro instantiation",
-        b'a: v_add_f32 v0, v1.l /* "x" */ ; y\r\n.macro m\n.endm\n.amdhsa_kernel k\n.set k.num_vgpr, 1',
+        b"<stdin>:2:1: error: invalid instruction\nv_bogus\n^\n<x>:3:1: note: macro",
+        b'a: v_add_f32 v0, v1.l /* "x" */ ; y\r\n.macro m\n.endm\n.amdhsa_kernel k',
     ],
     "request": [
         Connection.request(method, **parameters)[:-1]

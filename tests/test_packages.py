@@ -46,7 +46,8 @@ def test_debian_packages(tmp_path):
     # Installed for real, over copies of the system's folders that no other process sees.
     overlays = """mkdir -p layers; mount -t tmpfs none layers; mount -t tmpfs none /run
         for top in usr etc var; do mkdir layers/$top layers/$top.work
-          mount -t overlay none -o lowerdir=/$top,upperdir=layers/$top,workdir=layers/$top.work /$top
+          folders=lowerdir=/$top,upperdir=layers/$top,workdir=layers/$top.work
+          mount -t overlay none -o $folders /$top
         done
         """
     if os.geteuid() != 0 or run("unshare", "-m", "sh", "-ec", overlays).returncode != 0:

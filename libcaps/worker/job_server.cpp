@@ -98,7 +98,7 @@ private:
   [[noreturn]] void end() const {
     if (m_is_comgr && m_unanswered > 0) {
       // comgr is still writing to its scratch folder. A new image has no such thread, and no lock.
-      execl("/proc/self/exe", "caps-worker", k_catalogue_hash.data(), "sweep", nullptr);
+      execl("/proc/self/exe", "caps-worker", "sweep", nullptr);
     }
     if (getpgrp() == getpid()) {
       kill(0, SIGKILL);

@@ -4,6 +4,7 @@
 #include "config.hpp"
 #include "gpu_libraries.hpp"
 #include "job_server.hpp"
+#include "support/error.hpp"
 #include "support/process.hpp"
 #include "support/scratch.hpp"
 
@@ -13,6 +14,8 @@
 #include <sys/resource.h>
 
 namespace {
+
+using namespace libcaps;
 
 constexpr rlim_t k_most_memory = rlim_t{2} << 30;
 constexpr rlim_t k_largest_file = rlim_t{256} << 20;
@@ -24,22 +27,16 @@ void lower_limit(decltype(RLIMIT_CORE) resource, rlim_t most) {
   setrlimit(resource, &limit);
 }
 
-} // namespace
-
-int main(int argc, char** argv) {
-  using namespace libcaps;
-  const Strings arguments(argv + 1, argv + argc);
-  if (arguments.size() == 2 && arguments[1] == "sweep") {
+void run(const Strings& arguments) {
+  if (arguments == Strings{"sweep"}) {
     sweep_scratch_folders(temporary_folder());
-    return 0;
+    return;
   }
   if (arguments.size() < 2 || fcntl(Child::k_socket, F_SETFD, FD_CLOEXEC) != 0) {
-    (void)fputs("caps-worker is a part of libcaps, and is not run by hand\n", stderr);
-    return 2;
+    throw Error(CAPS_BAD_INPUT, "caps-worker is a part of libcaps, and is not run by hand");
   }
   if (arguments[0] != k_catalogue_hash) {
-    (void)fputs("libcaps was upgraded while this program ran; restart the program\n", stderr);
-    return 2;
+    throw Error(CAPS_BAD_INPUT, "libcaps was upgraded while this program ran; restart the program");
   }
   lower_limit(RLIMIT_CORE, 0);
   lower_limit(RLIMIT_FSIZE, k_largest_file);
@@ -50,4 +47,16 @@ int main(int argc, char** argv) {
     lower_limit(RLIMIT_DATA, k_most_memory);
   }
   serve_jobs(arguments.at(2), arguments.at(3), Duration(parse_number(arguments.at(4)).value_or(0)));
+}
+
+} // namespace
+
+int main(int argc, char** argv) {
+  try {
+    run({argv + 1, argv + argc});
+    return 0;
+  } catch (const std::exception& error) {
+    (void)fprintf(stderr, "%s\n", error.what());
+    return 2;
+  }
 }

@@ -31,9 +31,8 @@ def baseline(*targets):
     commands = []
     for target in targets:
         launches = 4 if target.startswith("gfx125") else 3 if has_wave32(target) else 2
-        parts = [WAVE64_LINES[start :: launches - 1] for start in range(launches - 1)] + [
-            WAVE32_LINES
-        ]
+        step = launches - 1
+        parts = [WAVE64_LINES[start::step] for start in range(step)] + [WAVE32_LINES]
         for number, lines in enumerate(parts):
             file = write(f"probes-{launches}-{number}.s", lines)
             commands.append(shlex.join(clang(target, file, lines is not WAVE32_LINES)))

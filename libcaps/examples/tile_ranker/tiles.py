@@ -5,7 +5,8 @@ The model is not validated on a GPU. It shows how to use libcaps; it does not tu
 A workgroup of four waves walks K in steps of the tile's depth, with two LDS buffers. Workgroups run
 in rounds, as many at once as occupancy lets the CUs hold. A step of a round takes the longest of:
 
-  its matrix instructions   cycles each x instructions of all resident waves / SIMDs
+  its instructions          for all resident waves, over the SIMDs: the matrix cycles,
+                            READ_CYCLES for each register read from LDS, and one BARRIER
   its loads                 bytes of A and B of all resident workgroups / BYTES_PER_CYCLE per CU
   one trip to memory        LATENCY
 
@@ -23,6 +24,8 @@ import libcaps
 
 BYTES_PER_CYCLE = 32
 LATENCY = 400
+READ_CYCLES = 4
+BARRIER = 32
 ASSUMED_RATE = 8192
 OTHER_VGPRS = 24  # addresses and counters
 WAVE_GRIDS = [(1, 4), (2, 2), (4, 1)]
@@ -76,13 +79,15 @@ def tiles_of(target: str, hardware: dict[str, int], item: dict[str, Any]) -> Ite
         depth = steps * item["k"]
         sums = tiles_m * tiles_n * width["d"]
         agprs = sums if item["accumulatorFile"] == "a" else 0
-        vgprs = OTHER_VGPRS + tiles_m * width["a"] + tiles_n * width["b"] + sums - agprs
+        operands = tiles_m * width["a"] + tiles_n * width["b"]
+        vgprs = OTHER_VGPRS + operands + sums - agprs
         lds = 2 * (m + n) * depth * bits // 8
         try:
             fit = libcaps.occupancy(target, vgprs, agprs, lds=lds, workgroup=4 * wave)
         except libcaps.BadInput:
             continue  # it cannot launch
-        compute = cycles * 4 * tiles_m * tiles_n * steps / simds
+        per_wave = (cycles * tiles_m * tiles_n + READ_CYCLES * operands) * steps + BARRIER
+        compute = 4 * per_wave / simds
         shape = (m, n, depth, item["mnemonic"])
         yield Tile(*shape, vgprs, agprs, lds, fit.workgroups, compute, hardware["cusPerWgp"])
 

@@ -25,7 +25,7 @@ class OccupancyResult(ctypes.Structure):
 def _load() -> ctypes.CDLL:
     package = os.path.dirname(os.path.realpath(__file__))
     paths = [os.path.join(package, place) for place in LIBRARY_PLACES]
-    loaded = ctypes.CDLL(next(filter(os.path.exists, paths), paths[0]))
+    loaded = ctypes.CDLL(next((path for path in paths if os.path.exists(path)), paths[0]))
     out = POINTER(c_void_p)
     signatures: dict[str, tuple[Any, list[Any]]] = {
         "caps_last_error": (c_char_p, []),

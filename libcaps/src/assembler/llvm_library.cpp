@@ -73,7 +73,7 @@ public:
       initialise();
     }
     char* error = nullptr;
-    if (m_api.target_from_triple(k_triple.data(), &m_target, &error) != 0) {
+    if (m_api.target_from_triple(k_triple, &m_target, &error) != 0) {
       throw Error(CAPS_NO_TOOLCHAIN, path, " has no AMDGPU back end: ", error);
     }
   }
@@ -96,7 +96,7 @@ public:
     DiagnosticLog log{m_api, ""};
     m_api.set_handler(context, DiagnosticLog::hear, &log);
     void* module = m_api.create_module("source", context);
-    m_api.set_triple(module, k_triple.data());
+    m_api.set_triple(module, k_triple);
     m_api.set_assembly(module, source.data(), source.size());
 
     char* error = nullptr;
@@ -114,8 +114,8 @@ public:
 
   Strings disassemble(const Mode& mode, const Strings& codes) override {
     void* disassembler =
-        m_api.create_disassembler(k_triple.data(), mode.target.processor.c_str(),
-                                  mode.features().c_str(), nullptr, 0, nullptr, nullptr);
+        m_api.create_disassembler(k_triple, mode.target.processor.c_str(), mode.features().c_str(),
+                                  nullptr, 0, nullptr, nullptr);
     if (disassembler == nullptr) {
       throw Error(CAPS_TOOLCHAIN_FAILED, "has no disassembler for ", mode.target.processor);
     }
@@ -133,8 +133,7 @@ public:
 private:
   [[nodiscard]] void* create_machine(const std::string& processor,
                                      const std::string& features) const {
-    return m_api.create_machine(m_target, k_triple.data(), processor.c_str(), features.c_str(), 0,
-                                0, 0);
+    return m_api.create_machine(m_target, k_triple, processor.c_str(), features.c_str(), 0, 0, 0);
   }
 
   // The C API has no list of processors, but this feature prints one on stderr, once per process.

@@ -4,8 +4,8 @@
 #include "question/question.hpp"
 #include "support/file.hpp"
 
-#include <algorithm>
 #include <cstring>
+#include <ranges>
 
 namespace libcaps {
 namespace {
@@ -58,10 +58,8 @@ Strings names_in(std::string_view bytes) {
 } // namespace
 
 Strings read_mnemonic_table(const Toolchain& toolchain) {
-  std::vector<ToolchainFile> files = toolchain.files;
-  std::ranges::stable_partition(
-      files, [](const ToolchainFile& file) { return base_name(file.path).starts_with("libLLVM"); });
-  for (const ToolchainFile& file : files) {
+  // libLLVM, where there is one, is among the last.
+  for (const ToolchainFile& file : toolchain.files | std::views::reverse) {
     if (Strings names = names_in(MappedFile(file.path).bytes()); !names.empty()) {
       return names;
     }

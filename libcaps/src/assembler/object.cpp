@@ -1,6 +1,5 @@
 #include "assembler/object.hpp"
 
-#include <cstring>
 #include <elf.h>
 
 namespace libcaps {
@@ -16,7 +15,7 @@ std::string_view slice(std::string_view bytes, uint64_t offset, uint64_t size) {
 template <typename T> std::vector<T> records_in(std::string_view bytes) {
   std::vector<T> records(bytes.size() / sizeof(T));
   if (!records.empty()) {
-    std::memcpy(records.data(), bytes.data(), records.size() * sizeof(T));
+    bytes.copy(reinterpret_cast<char*>(records.data()), records.size() * sizeof(T));
   }
   return records;
 }

@@ -24,7 +24,7 @@ struct Reading {
   size_t next = 0;
 };
 
-void read_from(const std::shared_ptr<Reading>& reading, size_t index) {
+void read_files_from(const std::shared_ptr<Reading>& reading, size_t index) {
   std::unique_lock lock(reading->mutex);
   while (index == reading->next && index < reading->files.size()) {
     SysfsFile file{reading->files[index].path};
@@ -47,7 +47,7 @@ void start_reader(const std::shared_ptr<Reading>& reading) {
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, &before);
   const ScopeExit restore([&] { pthread_sigmask(SIG_SETMASK, &before, nullptr); });
-  std::thread(read_from, reading, reading->next).detach();
+  std::thread(read_files_from, reading, reading->next).detach();
 }
 
 } // namespace

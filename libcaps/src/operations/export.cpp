@@ -65,6 +65,7 @@ std::string as_cmake(const Answers& answers) {
 Json evidence(Provider& provider, const Answers& answers) {
   Json all = Json::array();
   std::vector<Question> questions;
+  questions.reserve(answers.targets.size());
   for (const Target& target : answers.targets) {
     questions.push_back({Question::Kind::probes, target.name()});
   }

@@ -1,5 +1,4 @@
-// The devices of this host, and what a chip can hold and do.
-#include "assembly/spellings.hpp"
+// The devices of this host, and what a chip can hold.
 #include "devices/inventory.hpp"
 #include "hardware/occupancy.hpp"
 #include "operations/operations.hpp"
@@ -9,41 +8,6 @@
 
 namespace libcaps {
 namespace {
-
-// What --dtype takes, and the input types that each stands for.
-constexpr auto k_data_types = std::to_array<Named>({
-    {"f64", "f64"},
-    {"f32", "f32"},
-    {"xf32", "xf32"},
-    {"f16", "f16"},
-    {"bf16", "bf16"},
-    {"f8", "fp8 bf8 fp8_fnuz bf8_fnuz f8f6f4"},
-    {"fp8", "fp8 fp8_fnuz f8f6f4"},
-    {"bf8", "bf8 bf8_fnuz f8f6f4"},
-    {"f6", "f8f6f4"},
-    {"bf6", "f8f6f4"},
-    {"f4", "f4 f8f6f4"},
-    {"i8", "i8 iu8"},
-    {"i4", "iu4"},
-});
-
-std::vector<std::string_view> input_types(const std::string& dtype) {
-  std::vector<std::string_view> names;
-  std::string wanted = lower(dtype);
-  // fp16, int8 and iu8 are the same types under other names.
-  for (const auto& [longer, shorter] : {std::pair("fp", "f"), {"int", "i"}, {"iu", "i"}}) {
-    if (wanted.starts_with(longer) && wanted != "fp8") {
-      wanted.replace(0, std::string_view(longer).size(), shorter);
-    }
-  }
-  for (const Named& type : k_data_types) {
-    if (type.name == wanted) {
-      return split(type.text, " ");
-    }
-    names.push_back(type.name);
-  }
-  throw Error(CAPS_BAD_INPUT, quote(dtype), " is not a data type; they are ", join(names, ", "));
-}
 
 // Over the socket the caller says what it sees, or is told of every GPU of the host.
 Caller stated_caller(const Arguments& arguments) {
@@ -106,76 +70,6 @@ Json operations::occupancy(Context& context, const Arguments& arguments) {
           {"wavesPerSimd", result.waves_per_simd},
           {"workgroups", result.workgroups},
           {"limitedBy", result.limited_by}};
-}
-
-std::vector<Result<Json>> matrix_instructions(Provider& provider, std::span<const Target> targets) {
-  std::vector<Json> lists;
-  std::vector<Question> questions;
-  std::vector<std::pair<size_t, Json*>> slots; // for each question, the example that it may become
-  lists.reserve(targets.size());
-  for (const Target& target : targets) {
-    const std::string_view document = catalogue_document("matrix/" + target.processor);
-    Json& list = lists.emplace_back(parse_json(document.empty() ? "[]" : document, "the matrix"));
-    for (Json& instruction : list) {
-      for (const auto& [wave, example] : instruction["examples"].items()) {
-        Strings lines = other_spellings(example.get<std::string>(), target, &target);
-        lines.insert(lines.begin(), example.get<std::string>());
-        example = nullptr;
-        for (const std::string& line : lines) {
-          questions.push_back(verdict_question(target, wave == "wave64" ? 64 : 32, line));
-          slots.emplace_back(lists.size() - 1, &example);
-        }
-      }
-    }
-    // So that a target with none is still checked against the toolchain.
-    questions.push_back(verdict_question(target, 0, "s_nop 0"));
-    slots.emplace_back(lists.size() - 1, nullptr);
-  }
-  std::vector<std::optional<Error>> errors(targets.size());
-  const auto answers = provider.ask(questions);
-  for (size_t index = 0; index < answers.size(); ++index) {
-    const auto [owner, example] = slots[index];
-    if (const Error* error = answers[index].error()) {
-      errors[owner] = *error;
-    } else if (example != nullptr && example->is_null() &&
-               Verdict::decode(answers[index].value()).accepted) {
-      *example = questions[index].text;
-    }
-  }
-  std::vector<Result<Json>> results;
-  for (const Target& target : targets) {
-    const size_t index = results.size();
-    for (Json& instruction : lists[index]) {
-      instruction["example"] = instruction["examples"][concat("wave", target.default_wave())];
-    }
-    if (const auto& error = errors[index]) {
-      results.emplace_back(*error);
-    } else if (target.entry == nullptr) {
-      results.emplace_back(
-          Error(CAPS_NOT_KNOWN, "the catalogue does not cover ", target.processor));
-    } else {
-      results.emplace_back(std::move(lists[index]));
-    }
-  }
-  return results;
-}
-
-Json operations::matrix(Context& context, const Arguments& arguments) {
-  const bool filters = arguments.has("dtype");
-  const auto types =
-      filters ? input_types(arguments.text("dtype")) : std::vector<std::string_view>();
-  const std::vector<Target> named = context.targets(arguments.with("targets").texts("targets"));
-  const auto lists = matrix_instructions(context.provider(), named);
-  Json result = context.new_result();
-  add_by_target(result, named, lists, [&](const Target&, const Json& all) {
-    Json kept = Json::array();
-    std::ranges::copy_if(all, std::back_inserter(kept), [&](const Json& instruction) {
-      return !filters || std::ranges::count(types, instruction["aType"].get<std::string>()) > 0 ||
-             std::ranges::count(types, instruction["bType"].get<std::string>()) > 0;
-    });
-    return kept;
-  });
-  return result;
 }
 
 } // namespace libcaps

@@ -66,7 +66,7 @@ public:
     for (const auto& entry : m_snapshot.at("targets").items()) {
       targets.push_back(parse_target(entry.key()));
     }
-    std::ranges::stable_sort(targets, precedes, &Target::processor);
+    std::ranges::sort(targets, precedes, &Target::name);
     return targets;
   }
 

@@ -60,8 +60,8 @@ public:
     std::vector<Result<std::string>> results;
     results.reserve(m_entries.size());
     for (const size_t index : m_original) {
-      const auto& answer = m_entries[index].answer;
-      results.push_back(answer ? Result(*answer) : Result<std::string>(*m_errors[index]));
+      const auto& error = m_errors[index];
+      results.push_back(error ? Result<std::string>(*error) : m_entries[index].answer.value_or(""));
     }
     return results;
   }
@@ -151,7 +151,7 @@ private:
 
     std::erase_if(m_open, [](const Entry* entry) { return !entry->answer; });
     if (describes && !m_open.empty()) {
-      is_stored = is_stored && Description::decode(*m_open[0]->answer).is_self_contained;
+      is_stored = is_stored && Description::decode(m_open[0]->answer.value_or("")).is_self_contained;
     }
     if (is_stored && !m_open.empty()) {
       m_store->write(m_toolchain.fingerprint, m_open);

@@ -169,7 +169,8 @@ void Store::attempt(Need need, const std::function<void(Database&)>& action) {
 
 void Store::commit(size_t rows) {
   m_database->execute("COMMIT");
-  if ((m_rows_in_log += rows) >= k_rows_per_checkpoint) { // a host may never close its handle
+  m_rows_in_log += rows;
+  if (m_rows_in_log >= k_rows_per_checkpoint) { // a host may never close its handle
     checkpoint();
   }
 }

@@ -31,6 +31,7 @@ std::string processor_of_numbers(std::string_view text) {
                          (text.starts_with('(') && text.ends_with(')'));
   const auto parts = bracketed ? split(text.substr(1, text.size() - 2), ", \t") : split(text, ".");
   std::vector<uint64_t> numbers;
+  numbers.reserve(parts.size());
   for (const std::string_view part : parts) {
     numbers.push_back(parse_number(part).value_or(UINT64_MAX));
   }

@@ -6,7 +6,7 @@
 
 namespace libcaps {
 
-inline constexpr std::string_view k_triple = "amdgcn-amd-amdhsa";
+inline constexpr const char* k_triple = "amdgcn-amd-amdhsa";
 
 struct Target {
   std::string processor;

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <deque>
 #include <map>
+#include <ranges>
 
 namespace libcaps {
 namespace {
@@ -56,9 +57,9 @@ public:
         round.push_back(std::move(m_pending.front()));
       }
       run_round(round);
-      for (auto task = round.rbegin(); task != round.rend(); ++task) {
-        if (!task->outcome) {
-          m_pending.push_front(*task);
+      for (const Task& task : round | std::views::reverse) {
+        if (!task.outcome) {
+          m_pending.push_front(task);
         }
       }
       for (const Task& task : round) {
