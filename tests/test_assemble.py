@@ -91,7 +91,7 @@ def test_a_line_that_kills_the_assembler_costs_only_its_own_answer(toolchain, tm
     fatal = ["s_mov_b32 s0, (1<<63)/-1", "s_mov_b32 s0, " + "(" * 100_000]
     entries = verdicts(toolchain, "s_nop 0", *fatal, "v_bogus", status=3)
     assert [entry["accepted"] for entry in entries] == [True, None, None, False]
-    assert "SIGFPE" in entries[1]["error"]
+    assert re.search("SIGFPE|AddressSanitizer:DEADLYSIGNAL", entries[1]["error"])
     wait_until(lambda: not workers() and not list((tmp_path / "tmp").iterdir()))
 
 

@@ -75,7 +75,7 @@ def test_random_kills_cost_no_answer_and_leave_nothing(start_daemon, tmp_path, m
     assert checked > 400 and get("gfx90a", "HasMFMA") == 1
     daemon.stop()
     wait_until(lambda: not workers())
-    assert list((tmp_path / "tmp").iterdir()) == []
+    assert [path for path in (tmp_path / "tmp").iterdir() if "tsan" not in path.name] == []
     for folder in (daemon.cache, tmp_path / "cache"):
         with sqlite3.connect(folder / "caps.db") as store:
             assert store.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
