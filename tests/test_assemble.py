@@ -159,6 +159,7 @@ def test_which_targets_have_this_kernels_instructions(toolchain, kernel):
         b"s_nop 0 ; caf\xc3\xa9\n\nv_bogus\n",
         b"\xef\xbb\xbfs_nop 0\r\n\r\nv_bogus\r\n",
         b"s_nop 0 ; caf\xe9\r\rV_BOGUS",
+        b"\n\nv_bogus\n",
     ],
 )
 def test_a_file_as_people_save_it(content):

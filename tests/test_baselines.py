@@ -49,6 +49,8 @@ def test_a_snapshot_with_instructions(tmp_path):
         == capsctl("isa", "gfx942", *OLD).stdout
     )
     capsctl("has", "gfx942", "v_wmma_f32_16x16x16_f16", "--snapshot", "s.json", status=1)
+    capsctl("has", "gfx942", "v_mfma_f32_16x16x16bf16", "--snapshot", "s.json")  # an alias
+    capsctl("has", "gfx942", "v_add_f32_e64", "--snapshot", "s.json", status=3)
     capsctl("check", "s.json", *OLD)
     assert result("check", "s.json", status=1)["instructions"][0]["target"] == "gfx942"
 

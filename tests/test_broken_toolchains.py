@@ -5,6 +5,7 @@ import time
 import pytest
 from harness import (
     C_CLIENT,
+    CAPSCTL,
     COMGR,
     LIBLLVM,
     capsctl,
@@ -133,3 +134,11 @@ def test_an_answer_from_other_files_than_the_identity_names_is_thrown_away(tmp_p
     library = stand_in("comgr3.c", tmp_path / "libamd_comgr.so.3", *shared, COMGR, hidden)
     done = capsctl("get", "gfx90a", "HasMFMA", "--toolchain", library, status=3)
     assert "libLLVM.so.19.1, which is not among the files that identify it" in done.stderr
+
+
+@pytest.mark.unsanitized
+@pytest.mark.parametrize("limit", ["-s 4000000", "-s unlimited", "-s 256", "-v 1000000", "-n 32"])
+def test_the_callers_limits_change_no_answer(limit):
+    line = "s_mov_b32 s0, " + "(" * 500 + "1" + ")" * 500
+    done = run("sh", "-c", f'ulimit {limit}; exec {CAPSCTL} asm all "$0"', line, check=True)
+    assert done.stdout.count("accepted") == 38

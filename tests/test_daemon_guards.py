@@ -70,6 +70,15 @@ def test_another_catalogue_or_other_files_get_no_answer(daemon):
         )
 
 
+def test_no_mix_of_questions_gets_an_unknown_target_assembled(daemon):
+    client = daemon.connect()
+    status = client.call("Status")
+    identity = {"catalogue": status["catalogue"]}
+    identity["fingerprint"] = status["toolchains"][0]["fingerprint"]
+    for questions in (["d- ", "p-gfx940 "], ["n- ", "l-gfx940 s_nop 0"]):
+        assert client.call("Ask", questions=questions, **identity)["answers"][1] is None
+
+
 @pytest.mark.parametrize(
     "message, words",
     [
@@ -93,6 +102,9 @@ def test_limits_on_lines(daemon):
     assert "10000 lines" in client.error("Assemble", targets="gfx942", lines=["s_nop 0"] * 10001)[1]
     assert "10000 lines" in client.error("Spell", target="gfx942", lines=["s_nop 0\n" * 10001])[1]
     assert "at most" in client.error("Assemble", targets="all", lines=["s_nop 0"] * 10000)[1]
+    assert "at most" in client.error("Has", targets="all", mnemonics=["s_nop " * 10000])[1]
+    assert "at most" in client.error("Targets", **{"with": ["HasMFMA"] * 10000})[1]
+    assert "at most" in client.error("Isa", targets="all", patterns=["*a"] * 65)[1]
 
 
 def test_limit_on_connections(start_daemon):

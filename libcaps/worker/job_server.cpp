@@ -48,14 +48,17 @@ private:
   void add_threads() {
     // comgr takes a global lock, and reports some errors on the process's stderr.
     const size_t most = m_is_comgr ? 1 : std::min(usable_processors(), k_most_threads);
-    while (m_threads < std::min(most, m_unanswered)) {
-      start_thread();
+    try {
+      while (m_threads < std::min(most, m_unanswered)) {
+        start_thread();
+      }
+    } catch (const std::system_error&) { // NOLINT(bugprone-empty-catch): one thread is enough
     }
   }
 
   void start_thread() {
-    ++m_threads;
     std::thread([this] { work(); }).detach();
+    ++m_threads;
   }
 
   [[noreturn]] void work() {
@@ -123,6 +126,11 @@ private:
 } // namespace
 
 void serve_jobs(const std::string& toolchain, const std::string& fingerprint, Duration idle_limit) {
+  // The default is `ulimit -s`, which clusters set to anything from 2 MiB to gigabytes.
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, size_t{8} << 20);
+  pthread_setattr_default_np(&attributes);
   JobServer(toolchain, fingerprint).listen(idle_limit);
 }
 

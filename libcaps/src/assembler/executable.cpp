@@ -33,7 +33,9 @@ public:
       const std::string printed = listing.output + listing.log;
       if (Strings targets = processors_listed(printed); !targets.empty()) {
         const std::string version = version_stated(is_mc ? launch({"--version"}).output : printed);
-        m_kind = is_mc ? k_llvm_mc : k_clang;
+        if (m_kind.empty()) { // otherwise other threads may be reading it
+          m_kind = is_mc ? k_llvm_mc : k_clang;
+        }
         return {"", m_kind, version, version, std::move(targets)};
       }
       if (complaint.empty()) {

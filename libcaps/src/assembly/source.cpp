@@ -121,7 +121,8 @@ bool is_target_directive(const SourceLine& line) {
 } // namespace
 
 std::optional<std::string_view> plain_line(std::string_view text) {
-  text = trim(without_byte_order_mark(text));
+  // Blank lines before it would change the line number in a diagnostic.
+  text = without_byte_order_mark(text.substr(0, text.find_last_not_of(k_blanks) + 1));
   if (std::ranges::any_of(text, [](char c) { return c == '\n' || c == '\r' || c == '\0'; })) {
     return std::nullopt;
   }

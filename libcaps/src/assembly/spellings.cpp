@@ -91,6 +91,14 @@ Strings other_names(std::string_view mnemonic, const Target& target, const Targe
   return names;
 }
 
+Strings all_spelt_names() {
+  Strings names;
+  for (const auto& [name, meaning] : spelling_rules().meanings) {
+    names.push_back(name);
+  }
+  return names;
+}
+
 std::string bare_mnemonic(std::string_view code) {
   std::string mnemonic = lower(leading_word(code));
   for (const std::string& suffix : spelling_rules().suffixes) {

@@ -12,6 +12,9 @@ Strings other_names(std::string_view mnemonic, const Target& target, const Targe
 // The same for a whole instruction, with its operands as they are or as that spelling needs them.
 Strings other_spellings(std::string_view code, const Target& target, const Target* from);
 
+// Every name that the rules know, among them aliases that an assembler's table lacks.
+Strings all_spelt_names();
+
 // In lower case, and without a suffix such as _e64.
 std::string bare_mnemonic(std::string_view code);
 

@@ -6,8 +6,7 @@
 namespace libcaps {
 namespace {
 
-constexpr size_t k_most_verdicts = 10'000'000;
-constexpr size_t k_most_remote_verdicts = 50'000;
+constexpr size_t k_longest_echo = 1000; // of a line, beside each of its diagnostics
 
 class Assembling {
 public:
@@ -70,7 +69,7 @@ private:
 
   Json entry_for(const std::string& text, const Result<std::string>& answer) {
     Json entry;
-    entry["source"] = m_name.empty() ? text : m_name;
+    entry["source"] = m_is_file ? m_name : text;
     Json& diagnostics = entry["diagnostics"] = Json::array();
     if (const Error* error = answer.error()) {
       add_error(m_result, *error);
@@ -88,7 +87,7 @@ private:
       const bool exists = line > 0 && line <= lines.size();
       Json place;
       place["line"] = exists ? Json(line) : Json();
-      place["text"] = exists ? Json(trim(lines[line - 1].text)) : Json();
+      place["text"] = exists ? Json(trim(lines[line - 1].text).substr(0, k_longest_echo)) : Json();
       return place;
     };
     for (const Diagnostic& diagnostic : verdict.diagnostics) {
@@ -160,7 +159,8 @@ private:
   }
 
   void warn_if_lenient(const Target& target) {
-    if (target.wave(m_wave) == target.default_wave()) {
+    if (target.wave(m_wave) == target.default_wave() || m_result.contains("errors") ||
+        m_result.contains("warnings")) {
       return;
     }
     const Question wave32_only = verdict_question(target, m_wave, "v_cmp_eq_u32 vcc_lo, v0, v1");
@@ -188,10 +188,7 @@ Json operations::assemble(Context& context, const Arguments& arguments) {
                                                     static_cast<int>(arguments.number("wave")));
   Json result{{"targets", Json::object()}};
   Assembling assembling(context.provider(), arguments, result);
-  const size_t most = context.is_remote() ? k_most_remote_verdicts : k_most_verdicts;
-  if (assembling.size() * named.size() > most) {
-    throw Error(CAPS_BAD_INPUT, "lines times targets may be ", most, " at most in one call");
-  }
+  context.limit_work(assembling.size(), "lines", named);
   assembling.run(named);
   result.update(context.new_result());
   return result;

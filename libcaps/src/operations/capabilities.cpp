@@ -100,6 +100,7 @@ Json operations::targets(Context& context, const Arguments& arguments) {
       (void)context.provider().values({&target, 1})[0].value();
     }
   }
+  context.limit_work(arguments["with"].size(), "keys and mnemonics", named);
   for (const std::string& name : arguments.texts("with")) {
     keep_those_with(context, name, named, result);
   }

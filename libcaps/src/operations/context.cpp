@@ -10,6 +10,8 @@ namespace libcaps {
 namespace {
 
 constexpr size_t k_most_targets = 1024;
+constexpr size_t k_most_answers = 10'000'000;
+constexpr size_t k_most_remote_answers = 50'000;
 
 } // namespace
 
@@ -69,6 +71,14 @@ Target Context::one_target(const std::string& text) {
                 join(names, " "), "); name one");
   }
   return named.front();
+}
+
+void Context::limit_work(size_t count, std::string_view what,
+                         std::span<const Target> targets) const {
+  const size_t most = is_remote() ? k_most_remote_answers : k_most_answers;
+  if (count * targets.size() > most) {
+    throw Error(CAPS_BAD_INPUT, what, " times targets may be ", most, " at most in one call");
+  }
 }
 
 Json Context::new_result() {

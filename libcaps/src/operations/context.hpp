@@ -25,6 +25,9 @@ public:
   std::vector<Target> targets(const Strings& lists, int wave = 0);
   Target one_target(const std::string& text);
 
+  // Refuses a call that asks too much: `count` of `what`, for each of the targets.
+  void limit_work(size_t count, std::string_view what, std::span<const Target> targets) const;
+
   // {"toolchain": {"id", "kind", "path", "version"}}, for an operation to add to.
   Json new_result();
 

@@ -7,6 +7,8 @@
 namespace libcaps {
 namespace {
 
+constexpr size_t k_most_patterns = 64;
+
 const char* status_of(char existence) {
   switch (static_cast<Existence>(existence)) {
   case Existence::exists:
@@ -43,6 +45,7 @@ Json operations::has(Context& context, const Arguments& arguments) {
   if (mnemonics.empty()) {
     throw Error(CAPS_BAD_INPUT, "no mnemonic was named");
   }
+  context.limit_work(mnemonics.size(), "mnemonics", named);
   const auto answers = context.provider().existence(named, mnemonics);
   Json result = context.new_result();
   add_by_target(result, named, answers, [&](const Target&, const std::string& answer) {
@@ -61,6 +64,9 @@ Json operations::has(Context& context, const Arguments& arguments) {
 Json operations::isa(Context& context, const Arguments& arguments) {
   const std::vector<Target> named = context.targets(arguments.with("targets").texts("targets"));
   Strings patterns = arguments.texts("patterns");
+  if (patterns.size() > k_most_patterns || join(patterns, "").size() > k_most_patterns * 100) {
+    throw Error(CAPS_BAD_INPUT, "a call may have ", k_most_patterns, " short patterns at most");
+  }
   std::ranges::transform(patterns, patterns.begin(), lower);
   const auto sets = context.provider().instruction_sets(named, nullptr);
   Json result = context.new_result();

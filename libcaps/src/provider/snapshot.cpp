@@ -1,5 +1,6 @@
 #include "provider/snapshot.hpp"
 
+#include "assembly/spellings.hpp"
 #include "support/file.hpp"
 #include "support/hash.hpp"
 
@@ -93,6 +94,9 @@ public:
       const Strings listed = instructions_in(entry, nullptr).mnemonics;
       std::string answer;
       for (const std::string& mnemonic : mnemonics) {
+        if (bare_mnemonic(mnemonic) != mnemonic) {
+          throw Error(CAPS_NOT_KNOWN, "a snapshot does not list encodings such as ", mnemonic);
+        }
         const bool exists = std::ranges::binary_search(listed, mnemonic);
         answer += static_cast<char>(exists ? Existence::exists : Existence::not_on_target);
       }

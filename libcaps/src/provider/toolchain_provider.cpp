@@ -1,5 +1,7 @@
 #include "provider/toolchain_provider.hpp"
 
+#include "assembly/spellings.hpp"
+
 #include <algorithm>
 #include <map>
 
@@ -80,6 +82,7 @@ InstructionSet ToolchainProvider::candidates() {
     throw Error(CAPS_NOT_KNOWN, "neither ", path(), " nor any installed toolchain shows its table ",
                 "of instructions; name the assembler itself, or ask for names with `has`");
   }
+  std::ranges::move(all_spelt_names(), std::back_inserter(set.mnemonics));
   std::ranges::sort(set.mnemonics);
   set.mnemonics.erase(std::ranges::unique(set.mnemonics).begin(), set.mnemonics.end());
   return set;

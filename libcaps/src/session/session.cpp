@@ -130,7 +130,8 @@ private:
   }
 
   void work_out() {
-    const bool describes = m_questions.front().kind == Question::Kind::description;
+    const bool describes =
+        m_questions.size() == 1 && m_questions[0].kind == Question::Kind::description;
     const Description description = describes ? Description() : m_session.description();
     if (!describes) {
       refuse_unknown_targets(description);
@@ -151,7 +152,8 @@ private:
 
     std::erase_if(m_open, [](const Entry* entry) { return !entry->answer; });
     if (describes && !m_open.empty()) {
-      is_stored = is_stored && Description::decode(m_open[0]->answer.value_or("")).is_self_contained;
+      is_stored =
+          is_stored && Description::decode(m_open[0]->answer.value_or("")).is_self_contained;
     }
     if (is_stored && !m_open.empty()) {
       m_store->write(m_toolchain.fingerprint, m_open);

@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <array>
-#include <sys/stat.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
@@ -53,6 +52,10 @@ CacheLocation locate_cache(const std::string& named) {
                                           "local folder")};
 }
 
+bool is_private(const struct stat& file) {
+  return (file.st_uid == geteuid() || file.st_uid == 0) && (file.st_mode & S_IWOTH) == 0;
+}
+
 void prepare_cache_folder(const std::string& folder) {
   struct stat status{};
   if (stat(folder.c_str(), &status) != 0) {
@@ -65,7 +68,7 @@ void prepare_cache_folder(const std::string& folder) {
   if (!S_ISDIR(status.st_mode)) {
     throw Error(CAPS_SYSTEM_ERROR, folder, " is not a folder");
   }
-  if ((status.st_uid != geteuid() && status.st_uid != 0) || (status.st_mode & S_IWOTH) != 0) {
+  if (!is_private(status)) {
     throw Error(CAPS_SYSTEM_ERROR, folder, " is not private: another user could put answers in it");
   }
 }

@@ -2,6 +2,8 @@
 
 #include "support/text.hpp"
 
+#include <sys/stat.h>
+
 namespace libcaps {
 
 struct CacheLocation {
@@ -12,6 +14,9 @@ struct CacheLocation {
 // `named`, else CAPS_CACHE_DIR, else libcaps in the XDG cache folder. With no home, or on a network
 // file system, it is a folder of this user's under TMPDIR.
 CacheLocation locate_cache(const std::string& named);
+
+// Whether only this user and root, or a group that they chose, can change the file.
+bool is_private(const struct stat& file);
 
 // Makes the folder if it is missing. Throws if that fails, or if others could plant answers in it.
 void prepare_cache_folder(const std::string& folder);

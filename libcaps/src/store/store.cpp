@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <ctime>
+#include <fcntl.h>
 #include <mutex>
 #include <pthread.h>
 #include <sys/resource.h>
@@ -17,8 +18,8 @@ namespace {
 
 constexpr int64_t k_format = 1;
 constexpr size_t k_rows_per_checkpoint = 16;
-constexpr int64_t k_touch_interval = 60000;    // ms; marking every read would make each a write
-constexpr int64_t k_trouble_shown_for = 86400; // seconds
+constexpr int64_t k_touch_interval = 60000;   // ms; marking every read would make each a write
+constexpr int64_t k_trouble_shown_for = 3600; // seconds
 
 // One lock for every store of the process, which fork() takes too.
 std::mutex stores_mutex;
@@ -124,14 +125,14 @@ bool Store::open(Need need) {
       return false;
     }
     prepare_cache_folder(m_location.folder);
-    // Not open(): closing that descriptor would drop the locks of this process's connections.
-    if ((mknod(path().c_str(), S_IFREG | 0600, 0) != 0 && errno != EEXIST) ||
-        stat(path().c_str(), &status) != 0) {
+    // SQLite would let everyone read it. O_EXCL, since closing a file drops SQLite's locks on it.
+    const Fd made(::open(path().c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+    if ((!made && errno != EEXIST) || stat(path().c_str(), &status) != 0) {
       throw Error(CAPS_SYSTEM_ERROR, "cannot make it: ", errno_text(errno));
     }
   }
-  if (!S_ISREG(status.st_mode)) {
-    throw Error(CAPS_SYSTEM_ERROR, "it is not a regular file");
+  if (!S_ISREG(status.st_mode) || !is_private(status)) {
+    throw Error(CAPS_SYSTEM_ERROR, "it is not a private regular file");
   }
   auto database = std::make_unique<Database>(path());
   const int64_t format = database->number("PRAGMA user_version");
