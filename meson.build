@@ -22,7 +22,7 @@ add_project_arguments('-Wno-missing-field-initializers', '-ffunction-sections', 
   '-fvisibility=hidden', '-fvisibility-inlines-hidden', language: 'cpp')
 
 # Loading libstdc++ takes longer than a cached answer does, and a host may have an older one.
-lean_link_args = ['-Wl,--gc-sections'] + cpp.get_supported_link_arguments('-Wl,-z,pack-relative-relocs')
+lean_link_args = ['-Wl,--gc-sections']
 if not is_sanitized
   lean_link_args += ['-static-libstdc++', '-static-libgcc']
 endif

@@ -19,7 +19,10 @@ Listener::Listener(const std::string& path) {
       throw Error(CAPS_BAD_INPUT, "the socket that was passed is no listening Unix stream socket");
     }
   } else {
-    make_folders(folder_of(path), 0755);
+    if (const int error = make_folders(folder_of(path), 0755)) {
+      throw Error(CAPS_SYSTEM_ERROR, "cannot make ", folder_of(path), ": ", errno_text(error),
+                  "; name another place with --socket");
+    }
     if (struct stat status{}; lstat(path.c_str(), &status) == 0) {
       if (!S_ISSOCK(status.st_mode)) {
         throw Error(CAPS_BAD_INPUT, path, " exists and is not a socket");

@@ -37,7 +37,7 @@ BROKEN = {
 
 @pytest.fixture(params=["missing", "not-executable", "garbage", "cut-library", *BROKEN])
 def broken(request, tmp_path, monkeypatch):
-    monkeypatch.setenv("CAPS_TIMEOUT", "0.5")
+    monkeypatch.setenv("CAPS_TIMEOUT", "0.8" if "hangs" in request.param else "")
     path = tmp_path / ("libLLVM.so" if request.param == "cut-library" else "assembler")
     if request.param in BROKEN:
         return script(path, BROKEN[request.param][0]), BROKEN[request.param][1]

@@ -1,5 +1,6 @@
 """Answers are kept, never stale, and right whatever has happened to the cache."""
 
+import json
 import os
 import resource
 import shutil
@@ -8,7 +9,7 @@ import subprocess
 import time
 
 import pytest
-from harness import CAPSCTL, LIBLLVM, capsctl, get, result, run
+from harness import CAPSCTL, LIBLLVM, capsctl, get, result, run, wait_until
 
 
 @pytest.fixture
@@ -83,6 +84,29 @@ def test_200_processes_share_one_probe(with_daemon, start_daemon):
     os.close(gate)
     assert [client.communicate()[0] for client in clients] == [b"1\n"] * 200
     assert (daemon.counters() if daemon else counters())["probes"] == 1
+
+
+@pytest.mark.daemon
+@pytest.mark.parametrize("with_daemon", [False, True])
+def test_an_upgrade_in_the_middle_of_a_parallel_build(with_daemon, start_daemon, tmp_path):
+    link = tmp_path / "libLLVM.so"
+    link.symlink_to(LIBLLVM[19])
+    if with_daemon:
+        start_daemon([link])
+    outputs = " ".join(f"{number}.json" for number in range(120))
+    recipe = f"{CAPSCTL} asm gfx1100 'v_dot4_i32_i8 v$*, v1, v2, v3' --json > $@ || [ $$? = 1 ]"
+    (tmp_path / "Makefile").write_text(f"all: {outputs}\n%.json:\n\t@{recipe}\n")
+    make = subprocess.Popen(["make", "-j8", f"CAPS_TOOLCHAIN={link}"])
+    for count, version in ((20, 22), (50, 19), (80, 22)):
+        wait_until(lambda: len(list(tmp_path.glob("*.json"))) > count, 60)
+        (tmp_path / "next").symlink_to(LIBLLVM[version])
+        (tmp_path / "next").rename(link)
+    assert make.wait(120) == 0
+    answers = [json.loads((tmp_path / name).read_text()) for name in outputs.split()]
+    seen = {
+        (a["toolchain"]["version"][:2], a["targets"]["gfx1100"][0]["accepted"]) for a in answers
+    }
+    assert seen == {("19", False), ("22", True)}
 
 
 @pytest.mark.parametrize("damage", ["garbage", "truncated", "page", "dropped"])

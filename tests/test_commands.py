@@ -133,7 +133,11 @@ def test_the_toolchain_comes_from_the_option_then_the_variables(tmp_path):
     assert kind(ROCM_PATH="rocm") == "comgr"
     assert kind(ROCM_PATH="rocm", CAPS_TOOLCHAIN="clang-19") == "clang"
     assert kind("--toolchain", shutil.which("llvm-mc-19"), CAPS_TOOLCHAIN="clang-19") == "llvm-mc"
-    assert kind("--toolchain", "/usr/lib/llvm-22") == "libLLVM"
+    assert (
+        kind("--toolchain", "/usr/lib/llvm-22")
+        == kind("--toolchain", "/usr/lib/llvm-15")
+        == "libLLVM"
+    )
     stale = capsctl("get", "gfx90a", "HasMFMA", env={"ROCM_PATH": "gone"}, status=3)
     assert "ROCM_PATH 'gone'" in stale.stderr
     assert "is empty" in capsctl("show", "gfx90a", "--toolchain", "", status=2).stderr

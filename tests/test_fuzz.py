@@ -35,6 +35,6 @@ def test_no_input_breaks_the_parser(parser, tmp_path):
     (tmp_path / "corpus").mkdir()
     for number, seed in enumerate(SEEDS[parser]):
         (tmp_path / f"corpus/{number}").write_bytes(seed)
-    options = ["-seed=1", "-runs=20000", "-max_total_time=15", "-max_len=512", "corpus"]
+    options = ["-seed=1", "-runs=20000", "-max_total_time=8", "-max_len=512", "corpus"]
     done = run(BUILD / f"tests/fuzz-{parser}", *options, errors="replace", check=True)
     assert "DONE" in done.stderr

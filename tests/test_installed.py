@@ -161,14 +161,16 @@ def test_the_ranker_lists_only_tiles_that_fit():
 
 def test_the_ranker_reads_csv_as_people_save_it_and_counts_this_hosts_cus(tmp_path):
     (tmp_path / "plain.csv").write_text("m,n,k,batch\n512,256,128,2\n")
-    (tmp_path / "saved.csv").write_bytes(b'\xef\xbb\xbfBatch; M;N;"K"\r\n\r\n2;512; 256;128')
+    (tmp_path / "saved.csv").write_bytes(
+        b'\xef\xbb\xbfSizes, today\r\nBatch; M;N;"K"\r\n\r\n2.0;5.12E+02; 256;128'
+    )
     expected = rank("gfx942", "f16", "plain.csv", "--cus", "304", check=True).stdout
     env = {"CAPS_SYSROOT": make_sysroot(tmp_path / "root", MI300X)}
     assert rank("gfx942", "f16", "saved.csv", env=env).stdout == expected
     assert len(expected.splitlines()) == 6
     assert "give --cus" in rank("gfx90a", "f16", "plain.csv", env=env).stderr
-    (tmp_path / "bad.csv").write_text("m,n,k,batch\n1,2,3,4\n1,2,x,4\n")
-    assert "line 3" in rank("gfx942", "f16", "bad.csv", env=env).stderr
+    (tmp_path / "bad.csv").write_text("m,n,k,batch\n1,2,3,4\n1,2,1.000,4\n")
+    assert "line 3: k is '1.000'" in rank("gfx942", "f16", "bad.csv", env=env).stderr
 
 
 def test_golden_rankings_show_a_change_and_can_be_regenerated(tmp_path):

@@ -8,7 +8,7 @@ import subprocess
 import time
 
 import pytest
-from harness import CAPSCTL, COMGR, LIBLLVM, get, kill, result, wait_until, workers
+from harness import BACK_ENDS, CAPSCTL, COMGR, LIBLLVM, each, get, kill, result, wait_until, workers
 
 SOAK_SECONDS = float(os.environ.get("CAPS_SOAK_SECONDS", 0))
 TARGETS = ["gfx900", "gfx906", "gfx908", "gfx90a", "gfx1010", "gfx1030"]
@@ -80,3 +80,14 @@ def test_random_kills_cost_no_answer_and_leave_nothing(start_daemon, tmp_path, m
         with sqlite3.connect(folder / "caps.db") as store:
             assert store.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
     assert "corrupt" not in str(result("status", env={"CAPS_SOCKET": "none"})["problems"])
+
+
+@each("toolchain", BACK_ENDS)
+def test_a_client_killed_during_a_hang_leaves_nothing(toolchain, tmp_path):
+    os.mkfifo("fifo")
+    command = [CAPSCTL, "asm", "gfx90a", '.include "fifo"', "--toolchain", toolchain]
+    with subprocess.Popen(command) as client, open("fifo", "wb", buffering=0) as fifo:
+        client.kill()
+        wait_until(lambda: not workers() and not list((tmp_path / "tmp").iterdir()))
+        with pytest.raises(BrokenPipeError):  # the assembler has gone too
+            wait_until(lambda: not fifo.write(b" "))

@@ -101,7 +101,7 @@ private:
   [[noreturn]] void end() const {
     if (m_is_comgr && m_unanswered > 0) {
       // comgr is still writing to its scratch folder. A new image has no such thread, and no lock.
-      execl("/proc/self/exe", "caps-worker", "sweep", nullptr);
+      execl("/proc/self/exe", "caps-worker", "sweep", m_temporary_folder.c_str(), nullptr);
     }
     if (getpgrp() == getpid()) {
       kill(0, SIGKILL);
@@ -111,6 +111,7 @@ private:
 
   std::string m_toolchain;
   std::string m_fingerprint;
+  std::string m_temporary_folder = temporary_folder(); // before comgr is given its own
   Channel m_channel{Child::k_socket};
   std::mutex m_send_mutex;
 

@@ -28,8 +28,8 @@ void lower_limit(decltype(RLIMIT_CORE) resource, rlim_t most) {
 }
 
 void run(const Strings& arguments) {
-  if (arguments == Strings{"sweep"}) {
-    sweep_scratch_folders(temporary_folder());
+  if (arguments.size() == 2 && arguments[0] == "sweep") {
+    sweep_scratch_folders(arguments[1]);
     return;
   }
   if (arguments.size() < 2 || fcntl(Child::k_socket, F_SETFD, FD_CLOEXEC) != 0) {

@@ -60,10 +60,12 @@ void try_assemble(benchmark::State& state, bool is_new) {
   }
 }
 
-void show(benchmark::State& state) {
+void operation(benchmark::State& state) {
   const caps::Toolchain toolchain;
-  while (state.KeepRunning()) {
-    benchmark::DoNotOptimize(toolchain.show("gfx942"));
+  const char* name = getenv("OPERATION");
+  const char* arguments = getenv("ARGUMENTS");
+  while (state.KeepRunning() && name != nullptr && arguments != nullptr) {
+    benchmark::DoNotOptimize(toolchain.call(name, arguments));
   }
 }
 
@@ -72,7 +74,7 @@ BENCHMARK(key_lookup);
 BENCHMARK(occupancy);
 BENCHMARK_CAPTURE(try_assemble, new, true)->UseRealTime();
 BENCHMARK_CAPTURE(try_assemble, cached, false);
-BENCHMARK(show);
+BENCHMARK(operation);
 
 } // namespace
 

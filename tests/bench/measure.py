@@ -26,9 +26,14 @@ def processes(*commands, runs=5, rounds=3, env=None, worst_status=0):
     return [statistics.median(times) for times in samples]
 
 
-def in_process(pattern, env=None):
+def in_process(pattern, env=None, repetitions=7):
     """Google Benchmark's median seconds, by name."""
-    options = ["repetitions=7", "min_time=0.15", "enable_random_interleaving=true", "format=json"]
+    options = [
+        f"repetitions={repetitions}",
+        "min_time=0.15",
+        "enable_random_interleaving=true",
+        "format=json",
+    ]
     flags = [f"--benchmark_{option}" for option in [*options, f"filter={pattern}"]]
     rows = json.loads(run(PROGRAMS / "in-process", *flags, env=env, check=True).stdout)
     return {

@@ -7,7 +7,6 @@ import resource
 import statistics
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import sysroots
@@ -37,18 +36,11 @@ from measure import (
     table,
     within,
 )
-from workloads import baseline, clang, compiled_kernels, floor, instructions, write
+from operations import operations
+from workloads import BACK_ENDS, COLD, baseline, clang, compiled_kernels, floor, instructions, write
 
 sys.path.insert(0, str(PYTHON_PATH))
 import libcaps  # noqa: E402
-
-COLD = [CAPSCTL, "--no-cache"]
-BACK_ENDS = {
-    "libLLVM 22": LIBLLVM[22],
-    "comgr": COMGR,
-    "clang-22": "clang-22",
-    "llvm-mc-22": "llvm-mc-22",
-}
 
 
 def one_launch():
@@ -141,7 +133,7 @@ def warm():
     ours = statistics.median(time for _ in range(5) for time in new_targets())
     faster("`capsctl get` of a new target, daemon's worker up", ours, "gfx942 baseline", theirs, 8)
 
-    times = in_process("-try_assemble/new", served)
+    times = in_process("-try_assemble/new|operation", served)
     within(
         "a repeated key look-up, C or C++", times["key_lookup"], "std::map", times["map_lookup"], 1
     )
@@ -157,7 +149,6 @@ def warm():
         1.25,
     )
     faster("a cached line, C", times["try_assemble/cached"], "gfx942 baseline", theirs)
-    faster("a full answer as a tree, C++", times["show"], "gfx942 baseline", theirs)
     ours = calls(lambda _: libcaps.getHardwareCaps([9, 4, 2]), 2000)
     faster("`getHardwareCaps`, Python", ours, "gfx942 baseline", theirs)
     daemon.stop()
@@ -213,35 +204,6 @@ def llvm_mc(target, file):
     ]
 
 
-def commands():
-    table(
-        "Every other command: a whole capsctl process", "command", "cold", "warm", "from the daemon"
-    )
-    Path("all.json").write_text(capsctl("snapshot", "all").stdout)
-    daemon = Daemon(Path.cwd(), toolchains=[])
-    for command in [
-        "show all",
-        "explain gfx942 HasMFMA",
-        "has gfx942 v_fmac_f16",
-        "isa gfx1250",
-        "targets --with v_fmac_f16",
-        "matrix all",
-        "audit",
-        "snapshot all",
-        "snapshot all --isa",
-        "check all.json",
-        "diff /usr/lib/llvm-19 /usr/lib/llvm-22",
-        "export --format html all",
-        "toolchains",
-    ]:
-        words = command.split()
-        options = {"runs": 3, "rounds": 1, "worst_status": 1}
-        times = processes([*COLD, *words], [CAPSCTL, *words], **options)
-        times += processes([CAPSCTL, *words], **options, env={"CAPS_SOCKET": daemon.socket})
-        row(f"`{command}`", *map(shown, times))
-    daemon.stop()
-
-
 def hosts():
     comparison("Devices and the farm")
     gpus = [sysroots.MI300X | {"location_id": (1 + n // 8) << 8 | n % 8} for n in range(63)]
@@ -284,6 +246,8 @@ def memory():
     table("Peak resident memory", "process", "MB", "limit")
     peak = run("/usr/bin/time", "-f", "%M", *COLD, "show", "all", "--json", check=True).stderr
     row("capsctl, 38 targets", f"{int(peak) / 1024:.0f}", 20)
+    peak = run("/usr/bin/time", "-f", "%M", *COLD, "asm", "gfx90a", *instructions(10_000)).stderr
+    row("capsctl, 10,000 lines", f"{int(peak.split()[-1]) / 1024:.0f}", 20)
     for name in ("libLLVM 22", "comgr"):
         before = workers()
         toolchain = libcaps.Toolchain(BACK_ENDS[name], cache=False)
@@ -316,7 +280,7 @@ def memory():
 
 def main():
     resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
-    parts = [cold, lines, warm, files, commands, hosts, memory]
+    parts = [cold, lines, warm, files, operations, hosts, memory]
     for part in parts:
         if sys.argv[1:] and part.__name__ not in sys.argv[1:]:
             continue
@@ -325,7 +289,6 @@ def main():
             os.environ.update(CAPS_CACHE_DIR=f"{folder}/cache", CAPS_SOCKET="none", TMPDIR=folder)
             part()
             libcaps._compatible._open.clear()
-            time.sleep(0.1)
         del os.environ["TMPDIR"]
         tempfile.tempdir = None
 

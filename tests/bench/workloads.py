@@ -5,12 +5,19 @@ import shlex
 import sys
 from pathlib import Path
 
-from harness import LIBLLVM, ROOT, run
+from harness import CAPSCTL, COMGR, LIBLLVM, ROOT, run
 from measure import PROGRAMS
 
 sys.path.insert(0, str(ROOT / "probes"))
 from catalogue import Catalogue  # noqa: E402
 
+COLD = [CAPSCTL, "--no-cache"]
+BACK_ENDS = {
+    "libLLVM 22": LIBLLVM[22],
+    "comgr": COMGR,
+    "clang-22": "clang-22",
+    "llvm-mc-22": "llvm-mc-22",
+}
 TERMS = [term for key in Catalogue(ROOT / "probes").keys for term in key.terms if term.line]
 WAVE64_LINES = list(dict.fromkeys(term.line for term in TERMS if not term.wave32))
 WAVE32_LINES = list(dict.fromkeys(term.line for term in TERMS if term.wave32))

@@ -8,6 +8,7 @@ import argparse
 import csv
 import re
 import sys
+from decimal import Decimal
 from pathlib import Path
 
 from tiles import Problem, Tile, best_five, fitting_tiles
@@ -17,29 +18,41 @@ import libcaps
 TILE_COLUMNS = ["tile", "instruction", "vgprs", "agprs", "lds", "workgroups"]
 
 
+def size_in(cell: str, place: str) -> int:
+    """Also as a spreadsheet writes it: 4096.0 or 4.096E+03. But 1.000 could be 1 or 1000."""
+    if re.fullmatch(r"[0-9]{1,12}(\.00?)?|[0-9](\.[0-9]+)?e\+?0?[0-9]", cell):
+        size = Decimal(cell)
+        if size >= 1 and size == int(size):
+            return int(size)
+    raise ValueError(f"{place} is {cell!r}, not a plain whole number above 0")
+
+
 def read_problems(path: Path) -> list[Problem]:
-    """The columns are m, n, k and batch: in that order, or as a heading names them."""
+    """The columns are m, n, k and batch: as a heading names them, or else in that order."""
     lines = path.read_text(encoding="utf-8-sig").splitlines()
-    first = next((line for line in lines if line.strip()), "")
-    separator = next(iter(re.findall(r"[,;\t|]", first)), " ")
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    rows = [(reader.line_num, [cell.strip().lower() for cell in row]) for row in reader]
+    headings = [
+        index
+        for index, line in enumerate(lines)
+        if set(re.findall(r"\w+", line.lower())) >= set(Problem._fields)
+    ]
+    start = headings[0] if headings else 0
+    separator = next(iter(re.findall(r"[,;\t|]", "".join(lines[start:]))), " ")
+    reader = csv.reader(lines[start:], delimiter=separator, skipinitialspace=True)
+    rows = [(start + reader.line_num, [cell.strip().lower() for cell in row]) for row in reader]
     rows = [(number, cells) for number, cells in rows if any(cells)]
-    has_heading = bool(rows) and not rows[0][1][0].isdecimal()
-    columns = rows.pop(0)[1] if has_heading else list(Problem._fields)
-    if any(columns.count(name) != 1 for name in Problem._fields):
-        raise ValueError(f"{path} needs each of the columns m, n, k and batch once")
+    columns = rows.pop(0)[1] if headings else list(Problem._fields)
+    has_other_heading = not headings and bool(rows) and rows[0][1][0].isalpha()
+    if not rows or has_other_heading or any(columns.count(name) != 1 for name in Problem._fields):
+        raise ValueError(f"{path} needs rows under the columns m, n, k and batch, each named once")
     problems = []
     for number, cells in rows:
-        values = [dict(zip(columns, cells)).get(name, "") for name in Problem._fields]
-        has_extras = any(cell for index, cell in enumerate(cells) if index >= len(columns))
-        if has_extras or not all(re.fullmatch(r"0*[1-9][0-9]{0,11}", value) for value in values):
-            raise ValueError(
-                f"{path}, line {number}: m, n, k and batch must be whole numbers above 0"
-            )
-        problems.append(Problem(*map(int, values)))
-    if not problems:
-        raise ValueError(f"{path} has no rows")
+        if any(cell for index, cell in enumerate(cells) if index >= len(columns)):
+            raise ValueError(f"{path}, line {number}, has more cells than there are columns")
+        named = dict(zip(columns, cells))
+        place = f"{path}, line {number}:"
+        problems.append(
+            Problem(*(size_in(named.get(n, ""), f"{place} {n}") for n in Problem._fields))
+        )
     return problems
 
 

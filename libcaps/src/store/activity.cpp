@@ -41,10 +41,11 @@ Activity read_from(const Fd& file) {
   return activity;
 }
 
-template <typename Change> void update(const std::string& folder, Change change) {
+template <typename Change>
+void update(const std::string& folder, Duration patience, Change change) {
   const Fd file = open_activity(folder);
   for (int tries = 0; is_held_by_another(file, F_OFD_SETLK, k_counters_byte); ++tries) {
-    if (tries == 50) {
+    if (tries == patience.count()) {
       return; // a count is not worth a longer wait
     }
     std::this_thread::sleep_for(1ms);
@@ -72,11 +73,12 @@ Activity read_activity(const std::string& folder) {
 }
 
 void add_counters(const std::string& folder, const Counters& more) {
-  update(folder, [&](Activity& activity) { activity.counters += more; });
+  update(folder, more.misses == 0 ? 3ms : 500ms,
+         [&](Activity& activity) { activity.counters += more; });
 }
 
 void note_trouble(const std::string& folder, std::string_view trouble) {
-  update(folder, [&](Activity& activity) {
+  update(folder, 50ms, [&](Activity& activity) {
     activity.trouble_time = time(nullptr);
     activity.trouble = {};
     trouble.copy(activity.trouble.data(), activity.trouble.size() - 1);

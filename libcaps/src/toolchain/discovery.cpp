@@ -38,6 +38,7 @@ bool is_whole_library(std::string_view name, std::string_view stem) {
 class Search {
 public:
   Witnesses witnesses;
+  bool took_prefix = false; // so that no executable was asked for by name
 
   // A prefix's toolchains in order of preference: its libraries, then its executables.
   Strings in_prefix(const std::string& prefix, bool first_only) {
@@ -103,6 +104,7 @@ public:
     if (!choice.from_rocm_path && !S_ISDIR(witnesses.look_at(choice.name).mode)) {
       return choice.name;
     }
+    took_prefix = true;
     const Strings found = in_prefix(choice.name, true);
     if (found.empty()) {
       throw Error(CAPS_NO_TOOLCHAIN, choice.from_rocm_path ? "ROCM_PATH " : "the prefix ",
@@ -168,7 +170,16 @@ ToolchainChoice::ToolchainChoice(std::string_view named)
 Toolchain find_toolchain(const ToolchainChoice& choice) {
   Search search;
   const std::string path = choice.name.empty() ? search.system_default() : search.named(choice);
-  return identify_toolchain(path, std::move(search.witnesses));
+  Toolchain toolchain = identify_toolchain(path, std::move(search.witnesses));
+  // A prefix may leave its libLLVM to the system, as Debian's do.
+  if (search.took_prefix && toolchain.backend == Backend::executable) {
+    for (const ToolchainFile& file : toolchain.files) {
+      if (is_whole_library(base_name(file.path), "libLLVM")) {
+        return identify_toolchain(file.path, toolchain.witnesses);
+      }
+    }
+  }
+  return toolchain;
 }
 
 std::vector<Toolchain> installed_toolchains() {

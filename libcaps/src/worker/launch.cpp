@@ -13,25 +13,25 @@
 namespace libcaps {
 namespace {
 
-// The library, or the program that holds it statically.
-std::string own_module() {
+// The host may have left the folder that a relative name started from.
+std::string path_of(link_map& library) {
+  std::array<char, PATH_MAX> origin{};
+  dlinfo(&library, RTLD_DI_ORIGIN, origin.data());
+  return concat(origin.data(), "/", base_name(library.l_name));
+}
+
+// Beside the library, or the program that holds it statically. The places of a wheel and a build
+// tree come first, since from those the installed place may lead to a folder that anyone can write.
+std::string worker_path() {
   Dl_info info{};
   link_map* module = nullptr;
   dladdr1(&k_catalogue_hash, &info, reinterpret_cast<void**>(&module), RTLD_DL_LINKMAP);
   const bool is_program = module == nullptr || module->l_name[0] == '\0';
-  if (is_program || module->l_name[0] == '/') {
-    return real_path(is_program ? "/proc/self/exe" : module->l_name);
-  }
-  // The host may have left the folder that the relative name started from.
-  std::array<char, PATH_MAX> origin{};
-  dlinfo(module, RTLD_DI_ORIGIN, origin.data());
-  return real_path(concat(origin.data(), "/", base_name(module->l_name)));
-}
-
-std::string worker_path() {
-  const std::string folder = folder_of(own_module());
-  for (const char* relative : k_worker_places) {
-    if (std::string path = concat(folder, "/", relative); access(path.c_str(), X_OK) == 0) {
+  const std::string folder = folder_of(real_path(is_program ? "/proc/self/exe" : path_of(*module)));
+  for (const char* relative : {"caps-worker", "libcaps-worker", "../libcaps/caps-worker",
+                               is_program ? k_worker_from_program : k_worker_from_library}) {
+    std::string path = concat(folder, "/", relative);
+    if (folder.starts_with('/') && access(path.c_str(), X_OK) == 0) {
       return path;
     }
   }
