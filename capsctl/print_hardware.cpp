@@ -93,6 +93,7 @@ void print_occupancy(const Json& result, const Invocation& /*invocation*/) {
 void print_matrix(const Json& result, const Invocation& /*invocation*/) {
   Table table({"TARGET", "INSTRUCTION", "MxNxK", ">BLOCKS", "A", "B", "D", ">CYCLES", "REGISTERS",
                "ACCEPTED LINE"});
+  Strings without;
   for (const std::string& target : targets_in_order(result)) {
     for (const Json& item : result["targets"][target]) {
       table.add_row({target, shown(item["mnemonic"]),
@@ -103,10 +104,13 @@ void print_matrix(const Json& result, const Invocation& /*invocation*/) {
                      registers_in_words(item["registers"]), shown(item["example"])});
     }
     if (result["targets"][target].empty()) {
-      tell(target + " has no such matrix instructions");
+      without.push_back(target);
     }
   }
   table.print();
+  if (!without.empty()) {
+    tell("no such matrix instructions on " + join(without, ", "));
+  }
 }
 
 void print_audit(const Json& result, const Invocation& /*invocation*/) {

@@ -214,3 +214,9 @@ def test_status_in_prometheus_format(store):
     assert metrics["libcaps_failures_total"] == metrics["libcaps_probes_total"] == 1
     assert metrics["libcaps_misses_total"] == 3 and metrics["libcaps_hits_total"] >= 1
     assert metrics["libcaps_probe_seconds_sum"] > 0
+
+
+def test_the_evidence_does_not_depend_on_what_was_probed_before():
+    capsctl("show", "all")
+    for key in ("HasScalarStore", "HasWMMA_V3_f64", "v_dot2c_f32_bf16"):
+        assert result("explain", "gfx950", key) == result("explain", "gfx950", key, "--no-cache")

@@ -121,8 +121,8 @@ def warm():
     daemon = Daemon(Path.cwd(), toolchains=[])
     served = {"CAPS_SOCKET": daemon.socket}
     get = [CAPSCTL, "get", "gfx942", "HasMFMA"]
-    (theirs,) = processes(baseline("gfx942"))
     for mode, env, goal in (("embedded", {}, 60), ("daemon", served, 200)):
+        (theirs,) = processes(baseline("gfx942"))
         ours, empty = processes(get, [PROGRAMS / "empty"], runs=100, rounds=5, env=env)
         faster(f"`capsctl get`, {mode}", ours, "gfx942 baseline", theirs, 25)
         within("the same", ours, "an empty C program", empty, 2.5 if env else None)
@@ -130,6 +130,7 @@ def warm():
         ours = statistics.median(map(float, firsts.stdout.split()))
         faster(f"a process's first look-up in C, {mode}", ours, "gfx942 baseline", theirs, goal)
 
+    (theirs,) = processes(baseline("gfx942"))
     ours = statistics.median(time for _ in range(5) for time in new_targets())
     faster("`capsctl get` of a new target, daemon's worker up", ours, "gfx942 baseline", theirs, 8)
 

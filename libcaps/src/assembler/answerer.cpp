@@ -11,6 +11,8 @@
 namespace libcaps {
 namespace {
 
+constexpr std::string_view k_unknown_mnemonic = "invalid instruction";
+
 std::unique_ptr<Assembler> load_assembler(const Toolchain& toolchain, const std::string& kind) {
   switch (toolchain.backend) {
   case Backend::comgr:
@@ -25,7 +27,7 @@ std::unique_ptr<Assembler> load_assembler(const Toolchain& toolchain, const std:
 // With no operands, the assembler's words tell the three cases apart.
 Existence existence_of(const Verdict& verdict) {
   const std::string_view objection = verdict.objection();
-  if (objection.starts_with("invalid instruction")) {
+  if (objection.starts_with(k_unknown_mnemonic)) {
     return Existence::unknown_name;
   }
   if (contains(objection, "not supported")) {
@@ -42,7 +44,7 @@ Existence existence_of(const Verdict& verdict) {
 } // namespace
 
 Answerer::Answerer(const std::string& path, std::string_view fingerprint, const std::string& kind)
-    : m_toolchain(identify_toolchain(path)) {
+    : m_toolchain(identify_toolchain(path)), m_is_unknown_probe(k_probes.size()) {
   if (m_toolchain.fingerprint != fingerprint) {
     throw toolchain_changed(m_toolchain);
   }
@@ -67,14 +69,8 @@ Strings Answerer::answer(const Job& job) {
     return {measure_limits(*m_assembler, parse_target(job.target))};
   case Kind::probes:
     return {probe(parse_target(job.target))};
-  case Kind::existence: {
-    std::string answer;
-    Judge judge(*m_assembler, {parse_target(job.target), job.wave64});
-    for (const Verdict& verdict : judge.trusted(split(job.texts.at(0), " "))) {
-      answer += static_cast<char>(existence_of(verdict));
-    }
-    return {answer};
-  }
+  case Kind::existence:
+    return find_mnemonics(job);
   case Kind::disassembly: {
     Strings codes(job.texts.size());
     std::ranges::transform(job.texts, codes.begin(), from_hex);
@@ -103,25 +99,44 @@ Description Answerer::describe() {
   return description;
 }
 
+// The assembler calls a mnemonic invalid only if no GPU has it, and then searches all its tables
+// for a near one. A few such probes take half of a target's time, so each is put to it only once.
 std::string Answerer::probe(const Target& target) {
-  Strings objections(k_probes.size());
+  Strings objections(k_probes.size(), std::string(k_unknown_mnemonic));
   for (const bool wave64 : {true, false}) {
     std::vector<std::string_view> sources;
     std::vector<size_t> indexes;
     for (size_t index = 0; index < k_probes.size(); ++index) {
-      if ((k_probes[index].wave64 && target.has_wave(32)) == wave64) {
+      if ((k_probes[index].wave64 && target.has_wave(32)) == wave64 && !m_is_unknown_probe[index]) {
         sources.push_back(k_probes[index].source);
         indexes.push_back(index);
       }
     }
-    if (!sources.empty()) {
-      const auto verdicts = Judge(*m_assembler, {target, wave64}).trusted(sources);
-      for (size_t at = 0; at < indexes.size(); ++at) {
+    const auto verdicts = sources.empty() ? std::vector<Verdict>()
+                                          : Judge(*m_assembler, {target, wave64}).trusted(sources);
+    for (size_t at = 0; at < indexes.size(); ++at) {
+      if (verdicts[at].objection().starts_with(k_unknown_mnemonic)) {
+        m_is_unknown_probe[indexes[at]] = !contains(sources[at], "\n");
+      } else {
         objections[indexes[at]] = verdicts[at].objection();
       }
     }
   }
   return encode_objections(objections);
+}
+
+Strings Answerer::find_mnemonics(const Job& job) {
+  const std::string all = join(job.texts, " ");
+  const auto verdicts =
+      Judge(*m_assembler, {parse_target(job.target), job.wave64}).trusted(split(all, " "));
+  Strings answers;
+  auto verdict = verdicts.begin();
+  for (const std::string& text : job.texts) {
+    for (char& letter : answers.emplace_back(split(text, " ").size(), ' ')) {
+      letter = static_cast<char>(existence_of(*verdict++));
+    }
+  }
+  return answers;
 }
 
 Strings Answerer::judge_texts(const Job& job) {

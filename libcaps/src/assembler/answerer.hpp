@@ -3,6 +3,7 @@
 #include "assembler/assembler.hpp"
 #include "question/job.hpp"
 
+#include <atomic>
 #include <mutex>
 #include <set>
 
@@ -22,10 +23,12 @@ public:
 private:
   Description describe();
   std::string probe(const Target& target);
+  Strings find_mnemonics(const Job& job);
   Strings judge_texts(const Job& job);
 
   Toolchain m_toolchain;
   std::unique_ptr<Assembler> m_assembler;
+  std::vector<std::atomic<bool>> m_is_unknown_probe;
   std::mutex m_mutex;
   std::set<std::pair<std::string, bool>> m_controlled_modes;
 };

@@ -212,7 +212,7 @@ Json read_snapshot(const std::string& path) {
     if (const std::string fault = fault_in(entry); !fault.empty()) {
       refuse("is damaged: ", quote(name), " ", fault);
     }
-    if (entry.contains("isa")) {
+    if (entry.contains("isa") && !std::is_sorted(entry["isa"].begin(), entry["isa"].end())) {
       std::sort(entry["isa"].begin(), entry["isa"].end());
     }
     if (!canonical.emplace(parse_target(name).name(), std::move(entry)).second) {

@@ -4,6 +4,8 @@
 
 #include "target/target.hpp"
 
+#include <tuple>
+
 namespace libcaps {
 
 struct Question {
@@ -32,6 +34,9 @@ struct Question {
   // Whether its answer depends on the toolchain alone and asking can do no harm. Only such a
   // question is cached or put to the daemon.
   [[nodiscard]] bool is_safe() const;
+
+  // All but its text.
+  [[nodiscard]] auto mode() const { return std::tie(kind, target, wave64); }
 
   // Whether many of its kind can go to the assembler together.
   [[nodiscard]] bool is_batched() const;

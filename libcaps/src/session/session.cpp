@@ -148,6 +148,12 @@ private:
     }
     std::vector<Entry*> entries = m_open;
     entries.insert(entries.end(), m_uncached.begin(), m_uncached.end());
+    const auto place = [this](const Entry* entry) {
+      return std::pair(m_questions[index_of(entry)].mode(), entry);
+    };
+    if (!std::ranges::is_sorted(entries, {}, place)) {
+      std::ranges::sort(entries, {}, place); // those that can share a run, together
+    }
     ask_worker(entries, description.kind);
 
     std::erase_if(m_open, [](const Entry* entry) { return !entry->answer; });

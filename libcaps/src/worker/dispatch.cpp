@@ -25,8 +25,10 @@ struct Task {
   [[nodiscard]] const Question& first() const { return *questions.front(); }
 };
 
-bool can_share_job(const Question& a, const Question& b) {
-  return a.is_batched() && a.kind == b.kind && a.wave64 == b.wave64 && a.target == b.target;
+// Lists of mnemonics are jobs of a good size already, unless each job costs a launch.
+bool can_share_job(const Question& a, const Question& b, Backend backend) {
+  const bool is_list = a.kind == Question::Kind::existence;
+  return (is_list ? backend == Backend::executable : a.is_batched()) && a.mode() == b.mode();
 }
 
 class Dispatcher {
@@ -41,7 +43,7 @@ public:
     while (!questions.empty()) {
       size_t count = 1;
       while (count < std::min(size, questions.size()) &&
-             can_share_job(*questions[0], *questions[count])) {
+             can_share_job(*questions[0], *questions[count], toolchain.backend)) {
         ++count;
       }
       m_pending.push_back({questions.first(count)});

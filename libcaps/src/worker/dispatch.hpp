@@ -4,8 +4,9 @@
 
 namespace libcaps {
 
-// Puts questions to a worker, in as few runs as it can. One that hangs or kills the assembler costs
-// only its own answer. `kind` is the description's, or empty when that is the question.
+// Puts questions to a worker, in as few runs as their order allows. One that hangs or kills the
+// assembler costs only its own answer. `kind` is the description's, or empty when that is the
+// question.
 std::vector<Result<std::string>> dispatch(WorkerPool& pool, const Toolchain& toolchain,
                                           const std::string& kind,
                                           std::span<const Question* const> questions);
