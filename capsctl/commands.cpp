@@ -110,7 +110,7 @@ constexpr auto k_fleet = options({
     {"--expire", "expire", number, "seconds until the record goes; a week if not given"},
     {"--target", "target", text, "only hosts that can build these targets"},
     {"--with", "with", list, "only hosts where this key is set"},
-    {"--device", "device", text, "only hosts with a GPU of this target or name"},
+    {"--device", "device", text, "only hosts with a GPU of this target, name or PCI id"},
     {"--quiet-after", "quietAfter", number, "seconds until a host counts as quiet; 3600"},
     {"--drift", "drift", flag, "group the hosts by their answers"},
 });

@@ -37,6 +37,7 @@ def hosts(*options):
 @pytest.fixture
 def farm(redis, tmp_path):
     sysroot = make_sysroot(tmp_path / "root", CPU, MI300X, MI300X | {"location_id": 4 << 8})
+    (sysroot / "dev").mkdir()  # with no render node, as in the timer's sandbox
     publish("gpu", "--sysroot", sysroot)
     publish("new")
     publish("old", "--toolchain", LIBLLVM[19])
@@ -66,6 +67,7 @@ def test_filters(farm):
     assert hosts("--target", "GFX950") == hosts("--with", "HasMFMA_f8f6f4") == ["gpu", "new"]
     assert hosts("--target", "gfx1100", "--with", "VOP3v_dot4_i32_i8") == ["gpu", "new"]
     assert hosts("--device", "gfx942") == ["gpu"] and hosts("--device", "gfx950") == []
+    assert hosts("--device", "0x74A1") == ["gpu"]
     assert "did you mean HasMFMA" in capsctl("fleet", "--with", "HasMFMa", status=2).stderr
     assert "2 x gfx942" in capsctl("fleet").stdout
 

@@ -1,3 +1,4 @@
+#include "devices/inventory.hpp"
 #include "fleet/fleet.hpp"
 #include "fleet/redis.hpp"
 #include "provider/snapshot.hpp"
@@ -15,15 +16,18 @@ constexpr uint32_t k_usual_expiry = 7 * 24 * 3600;
 
 // Equal devices are counted together, so that 64 partitions make one entry.
 void add_devices(Context& context, Json& record) {
+  // All that the host has, whatever the publisher's sandbox and variables let it use.
+  const std::string root = sysroot_for("");
   const Json inventory =
-      operations::devices(context, Arguments(Json{{"environment", Json::object()}}));
+      take_inventory(root, {{}, [](uint64_t) { return std::string(); }},
+                     {root.empty(), false, context.toolchains().services().store()});
   std::map<Json, int> counts;
-  for (const char* list : {"devices", "hidden"}) {
-    for (const Json& device : inventory[list]) {
-      ++counts[Json{{"target", member(device, "target")},
-                    {"name", member(device, "name")},
-                    {"computeUnits", member(device, "computeUnits")}}];
+  for (const Json& device : inventory["devices"]) {
+    Json kind;
+    for (const char* fact : {"target", "name", "deviceId", "computeUnits"}) {
+      kind[fact] = device[fact];
     }
+    ++counts[kind];
   }
   record["driver"] = inventory["driver"];
   Json& devices = record["devices"] = Json::array();

@@ -126,7 +126,7 @@ private:
   bool is_wanted(const Json& host) {
     const auto is_that_device = [this](const Json& device) {
       const Json& name = member(device, "name");
-      return member(device, "target") == m_device ||
+      return member(device, "target") == m_device || member(device, "deviceId") == m_device ||
              (name.is_string() && contains(lower(name.get<std::string>()), m_device));
     };
     const auto can_build = [this](const Json& toolchain) { return serves(toolchain); };

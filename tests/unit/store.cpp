@@ -4,6 +4,7 @@
 
 #include <doctest/doctest.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 using namespace libcaps;
 
@@ -54,8 +55,10 @@ TEST_CASE_FIXTURE(StoreFixture, "the least recently used answers go first") {
   }
   CHECK(store.report().bytes <= 200'000);
   CHECK(got("old", "0") == large);
-  CHECK(got("old", "1") == "miss");
-  CHECK(got("new", "0") == large);
+  for (int number = 0; number < 10; ++number) {
+    CHECK(got("new", std::to_string(number)) == large);
+  }
+  CHECK(store.report().answers < 22);
 }
 
 TEST_CASE_FIXTURE(StoreFixture, "its files are private") {
@@ -75,6 +78,24 @@ TEST_CASE_FIXTURE(StoreFixture, "an open store follows its folder's removal") {
   CHECK(got("a", "q") == "miss");
   put("a", "q", "again");
   CHECK(got("a", "q") == "again");
+}
+
+TEST_CASE_FIXTURE(StoreFixture, "an open store survives having its files cut") {
+  put("a", "q", "yes");
+  for (const std::string& name : list_folder(folder.path())) {
+    REQUIRE(truncate(concat(folder.path(), "/", name).c_str(), 0) == 0);
+  }
+  CHECK(got("a", "q") == "miss");
+  put("a", "q", "again");
+  CHECK(got("a", "q") == "again");
+}
+
+TEST_CASE_FIXTURE(StoreFixture, "an open store leaves alone what a newer version has made of it") {
+  put("a", "q", "yes");
+  alter("ALTER TABLE answers RENAME TO newer; PRAGMA user_version = 2");
+  put("a", "r", "no");
+  CHECK(got("a", "q") == "miss");
+  CHECK(Database(folder.path() + "/caps.db").number("SELECT count(*) FROM newer") == 1);
 }
 
 TEST_CASE("sizes have units") {

@@ -17,6 +17,7 @@ namespace libcaps {
 namespace {
 
 constexpr int64_t k_format = 1;
+constexpr off_t k_smallest_log_index = 32768;
 constexpr size_t k_rows_per_checkpoint = 16;
 constexpr int64_t k_touch_interval = 60000;   // ms; marking every read would make each a write
 constexpr int64_t k_trouble_shown_for = 3600; // seconds
@@ -112,11 +113,18 @@ bool Store::locate() {
   return m_is_located;
 }
 
+// SQLite maps this file, so if someone has cut it, using the connection gives the host SIGBUS.
+bool Store::has_whole_index() const {
+  struct stat index{};
+  return stat(m_index_path.c_str(), &index) == 0 && index.st_size >= k_smallest_log_index;
+}
+
 // False if there is nothing to open.
 bool Store::open(Need need) {
   struct stat status{};
   const bool exists = stat(path().c_str(), &status) == 0;
-  if (m_database && exists && status.st_ino == m_inode) {
+  if (m_database && exists && status.st_ino == m_inode && has_whole_index() &&
+      m_database->number("PRAGMA user_version") == k_format) { // a newer libcaps may have come
     return true;
   }
   m_database.reset();
@@ -151,6 +159,7 @@ bool Store::open(Need need) {
   }
   m_database = std::move(database);
   m_inode = status.st_ino;
+  m_index_path = path() + "-shm";
   return true;
 }
 
@@ -177,7 +186,7 @@ void Store::commit(size_t rows) {
 }
 
 void Store::checkpoint() {
-  if (m_database && std::exchange(m_rows_in_log, 0) > 0) {
+  if (m_database && std::exchange(m_rows_in_log, 0) > 0 && has_whole_index()) {
     m_database->checkpoint();
   }
 }

@@ -60,6 +60,7 @@ private:
   enum class Need { existing, created };
 
   bool locate();
+  [[nodiscard]] bool has_whole_index() const;
   bool open(Need need);
   void attempt(Need need, const std::function<void(Database&)>& action);
   void commit(size_t rows);
@@ -76,6 +77,7 @@ private:
   std::string m_problem;
   std::unique_ptr<Database> m_database;
   uint64_t m_inode = 0;
+  std::string m_index_path;
   size_t m_rows_in_log = 0;
 };
 
