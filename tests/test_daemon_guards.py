@@ -1,5 +1,7 @@
 """What a client cannot make the daemon do, and how little a bad one costs the others."""
 
+import contextlib
+
 import pytest
 from harness import Connection, script, wait_until
 
@@ -133,13 +135,12 @@ def test_clients_that_send_half_a_message_or_never_read_hold_up_nobody(daemon):
 
 def test_one_user_cannot_fill_the_daemons_memory(daemon):
     clients = [daemon.connect() for _ in range(20)]
-    refused = 0
     for client in clients:
-        try:
+        with contextlib.suppress(BrokenPipeError, ConnectionResetError):
             client.socket.sendall(b" " * (4 << 20))
-        except (BrokenPipeError, ConnectionResetError):
-            refused += 1
-    assert refused >= 3 and is_served(daemon)
+    watcher = daemon.connect()
+    wait_until(lambda: watcher.call("Status")["connections"] <= 1 + 64 // 4)
+    assert is_served(daemon)
 
 
 @pytest.mark.unsanitized
