@@ -56,7 +56,7 @@ def test_debian_packages(tmp_path):
         capsctl get gfx942 HasMFMA; /usr/bin/python3 -c "{MAIN_JOB}"
         cc {ROOT}/tests/stand_ins/c_client.c $(pkg-config --cflags --libs libcaps)
         ./a.out "" gfx942 HasMFMA; id -un capsd
-        systemd-analyze verify --man=no capsd.socket capsd.service capsctl-fleet.timer
+        systemd-analyze verify --man=no /lib/systemd/system/caps*
         ls /etc/systemd/system/sockets.target.wants/capsd.socket
         dpkg --purge capsd libcaps-dev python3-libcaps capsctl libcaps0 >&2"""
     done = run("unshare", "-m", "sh", "-ec", overlays + job, check=True)
