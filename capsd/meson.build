@@ -1,11 +1,3 @@
-foreach name, file : {
-  'caps_interface': '../schemas/io.libcaps.Caps.varlink',
-  'service_interface': '../schemas/org.varlink.service.varlink',
-}
-  configure_file(input: embedded_template, output: name + '.hpp',
-    configuration: {'name': name, 'text': fs.read(file)})
-endforeach
-
 # Without the sockets, for the fuzzer.
 service_dependencies = [core, dependency('spdlog'), dependency('libsystemd')]
 service = declare_dependency(dependencies: service_dependencies, include_directories: '.',

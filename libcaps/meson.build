@@ -99,12 +99,13 @@ config = configure_file(input: 'src/config.hpp.in', output: 'config.hpp', config
   'worker_from_program': run_command(relative, worker_path, prefix / get_option('bindir'), check: true).stdout(),
 })
 
-embedded_template = files('src/embedded.hpp.in')
 foreach name, file : {
   'store_schema': '../schemas/store.sql',
+  'caps_interface': '../schemas/io.libcaps.Caps.varlink',
+  'service_interface': '../schemas/org.varlink.service.varlink',
   'export_page': 'src/operations/export_page.html',
 }
-  configure_file(input: embedded_template, output: name + '.hpp',
+  configure_file(input: 'src/embedded.hpp.in', output: name + '.hpp',
     configuration: {'name': name, 'text': fs.read(file)})
 endforeach
 

@@ -40,8 +40,7 @@ void add_devices(Context& context, Json& record) {
 }
 
 // Returns their digest. They must last as long as the longest-lived host that names them.
-std::string store_answers(Redis& redis, Provider& provider, uint32_t expiry) {
-  Json answers = make_snapshot(provider, provider.all_targets(), false)["targets"];
+std::string store_answers(Redis& redis, Json answers, uint32_t expiry) {
   for (Json& target : answers) {
     target.erase("absent");
   }
@@ -80,17 +79,16 @@ Json publish_host(Redis& redis, Context& context, const Arguments& arguments) {
   }
   for (const auto& session : context.toolchains().all()) {
     ToolchainProvider provider(session, context.toolchains(), Reach::anything);
+    Json answers;
     try {
-      for (const auto& values : provider.values(provider.all_targets())) {
-        (void)values.value();
-      }
+      answers = make_snapshot(provider, provider.all_targets(), false)["targets"];
     } catch (const Error& error) {
       record["problems"].push_back(error.what());
       continue;
     }
     Json& entry =
         record["toolchains"].emplace_back(toolchain_json(provider.description(), provider.path()));
-    entry["answers"] = store_answers(redis, provider, expiry);
+    entry["answers"] = store_answers(redis, std::move(answers), expiry);
     if (provider.path() == default_path) {
       record["answers"] = entry["answers"];
     }

@@ -114,7 +114,7 @@ private:
         }
       }
     }
-    const bool wave64 = target.wave(m_wave) != target.default_wave();
+    const bool wave64 = target.needs_wave64(m_wave);
     std::vector<Question> questions;
     questions.reserve(by_bytes.size());
     for (const auto& [bytes, uses] : by_bytes) {
@@ -159,7 +159,7 @@ private:
   }
 
   void warn_if_lenient(const Target& target) {
-    if (target.wave(m_wave) == target.default_wave() || m_result.contains("errors") ||
+    if (!target.needs_wave64(m_wave) || m_result.contains("errors") ||
         m_result.contains("warnings")) {
       return;
     }

@@ -74,15 +74,6 @@ private:
         {{"target", target}, {"fact", fact}, {"ours", ours}, {"theirs", theirs}});
   }
 
-  std::vector<Result<std::string>> ask_each_target(Question::Kind kind) {
-    std::vector<Question> questions;
-    questions.reserve(m_targets.size());
-    for (const Target& target : m_targets) {
-      questions.push_back({kind, target.name()});
-    }
-    return m_provider.ask(questions);
-  }
-
   // The reverse is no drift: a toolchain may be older than a chip.
   void check_target_list() {
     for (const std::string& name : m_toolchain.targets) {
@@ -93,7 +84,7 @@ private:
   }
 
   void check_limits() {
-    const auto answers = ask_each_target(Question::Kind::limits);
+    const auto answers = m_provider.ask_each(Question::Kind::limits, m_targets);
     for (size_t index = 0; index < m_targets.size(); ++index) {
       const auto ours = our_limits(m_targets[index]);
       std::map<std::string_view, Value> theirs;
@@ -139,7 +130,7 @@ private:
 
   void find_dead_probes() {
     std::vector<bool> is_alive(k_probes.size());
-    for (const auto& answer : ask_each_target(Question::Kind::probes)) {
+    for (const auto& answer : m_provider.ask_each(Question::Kind::probes, m_targets)) {
       const auto objections = decode_objections(answer.value());
       for (size_t index = 0; index < k_probes.size(); ++index) {
         is_alive[index] = is_alive[index] || objections[index].empty();

@@ -86,8 +86,7 @@ Json operations::explain(Context& context, const Arguments& arguments) {
   const Key& key = key_named(arguments.with("key").text("key"));
   const Target target = context.one_target(arguments.with("target").text("target"));
   Provider& provider = context.provider();
-  const Question question{Question::Kind::probes, target.name()};
-  const std::string answer = provider.ask({&question, 1})[0].value();
+  const std::string answer = provider.ask_each(Question::Kind::probes, {&target, 1})[0].value();
   const Value value = values_from(target, answer)[index_of(key)];
 
   Json result = context.new_result();

@@ -64,13 +64,8 @@ std::string as_cmake(const Answers& answers) {
 // For each target, the assembler's objection to each probe. A snapshot has none.
 Json evidence(Provider& provider, const Answers& answers) {
   Json all = Json::array();
-  std::vector<Question> questions;
-  questions.reserve(answers.targets.size());
-  for (const Target& target : answers.targets) {
-    questions.push_back({Question::Kind::probes, target.name()});
-  }
   if (provider.description().kind != "snapshot") {
-    for (const auto& answer : provider.ask(questions)) {
+    for (const auto& answer : provider.ask_each(Question::Kind::probes, answers.targets)) {
       all.push_back(decode_objections(answer.value()));
     }
   }

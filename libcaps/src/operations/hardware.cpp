@@ -41,12 +41,13 @@ Json operations::devices(Context& context, const Arguments& arguments) {
   if (arguments.has("record")) {
     record_sysroot(root, arguments.text("record"));
   }
-  Caller caller = context.is_remote() ? stated_caller(arguments) : this_caller(root);
+  const Caller stated = stated_caller(arguments);
+  Caller caller = context.is_remote() ? stated : this_caller(root);
   if (arguments.has("environment")) {
-    caller.environment = stated_caller(arguments).environment;
+    caller.environment = stated.environment;
   }
   if (arguments.has("renderNodes")) {
-    caller.render_node_problem = stated_caller(arguments).render_node_problem;
+    caller.render_node_problem = stated.render_node_problem;
   }
   // libdrm sees this host, not a sysroot, and opens the GPUs, which the daemon never does.
   const bool asks_libdrm =

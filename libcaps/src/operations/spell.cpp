@@ -144,8 +144,8 @@ private:
       copied = m_lines[spot.index].code.end();
     }
     trial = without_target_directives(trial.append(copied, m_text.end()));
-    const Question question{Question::Kind::source, m_target.name(),
-                            m_target.wave(m_wave) != m_target.default_wave(), std::move(trial)};
+    const Question question{Question::Kind::source, m_target.name(), m_target.needs_wave64(m_wave),
+                            std::move(trial)};
     m_problems.clear();
     for (const Diagnostic& diagnostic :
          Verdict::decode(m_provider.ask({&question, 1})[0].value()).diagnostics) {

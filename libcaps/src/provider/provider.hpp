@@ -35,6 +35,16 @@ public:
   instruction_sets(std::span<const Target> targets, bool (*filter)(std::string_view)) = 0;
 
   virtual std::vector<Result<std::string>> ask(std::span<const Question> questions) = 0;
+
+  // For a kind of question that has no text.
+  std::vector<Result<std::string>> ask_each(Question::Kind kind, std::span<const Target> targets) {
+    std::vector<Question> questions;
+    questions.reserve(targets.size());
+    for (const Target& target : targets) {
+      questions.push_back({kind, target.name()});
+    }
+    return ask(questions);
+  }
 };
 
 } // namespace libcaps

@@ -27,12 +27,8 @@ std::vector<Target> ToolchainProvider::all_targets() {
 }
 
 std::vector<Result<Values>> ToolchainProvider::values(std::span<const Target> targets) {
-  std::vector<Question> questions;
-  for (const Target& target : targets) {
-    questions.push_back({Question::Kind::probes, target.name()});
-  }
   std::vector<Result<Values>> results;
-  for (const Result<std::string>& answer : ask(questions)) {
+  for (const Result<std::string>& answer : ask_each(Question::Kind::probes, targets)) {
     const Target& target = targets[results.size()];
     results.push_back(answer.map([&](const auto& text) { return values_from(target, text); }));
   }

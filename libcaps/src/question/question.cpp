@@ -67,7 +67,7 @@ Question verdict_question(const Target& target, int wave, std::string_view text,
   if (text.size() > k_largest_input) {
     throw Error(CAPS_BAD_INPUT, "a source may have ", k_largest_input >> 20, " MiB at most");
   }
-  const bool wave64 = wave != 0 && target.wave(wave) != target.default_wave();
+  const bool wave64 = target.needs_wave64(wave);
   if (const auto line = plain_line(text)) {
     return {encoding ? Kind::line_encoding : Kind::line, target.name(), wave64, std::string(*line)};
   }

@@ -116,7 +116,7 @@ bool Store::locate() {
 // SQLite maps this file, so if someone has cut it, using the connection gives the host SIGBUS.
 bool Store::has_whole_index() const {
   struct stat index{};
-  return stat(m_index_path.c_str(), &index) == 0 && index.st_size >= k_smallest_log_index;
+  return stat((path() + "-shm").c_str(), &index) == 0 && index.st_size >= k_smallest_log_index;
 }
 
 // False if there is nothing to open.
@@ -159,7 +159,6 @@ bool Store::open(Need need) {
   }
   m_database = std::move(database);
   m_inode = status.st_ino;
-  m_index_path = path() + "-shm";
   return true;
 }
 

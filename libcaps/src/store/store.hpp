@@ -77,7 +77,6 @@ private:
   std::string m_problem;
   std::unique_ptr<Database> m_database;
   uint64_t m_inode = 0;
-  std::string m_index_path;
   size_t m_rows_in_log = 0;
 };
 

@@ -22,6 +22,11 @@ struct Target {
   // `requested`, or the default for 0. Throws CAPS_BAD_INPUT for a size that the target lacks.
   [[nodiscard]] int wave(int requested) const;
 
+  // Whether an assembler must be told to use wave64 for `requested`. Throws as wave() does.
+  [[nodiscard]] bool needs_wave64(int requested) const {
+    return requested != 0 && wave(requested) != default_wave();
+  }
+
   // Whether any of these patterns, such as "gfx90a gfx11??", names it, or all that it stands for.
   [[nodiscard]] bool matches(std::string_view patterns) const;
 
