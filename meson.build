@@ -20,6 +20,8 @@ is_sanitized = get_option('b_sanitize') != 'none'
 
 add_project_arguments('-Wno-missing-field-initializers', '-ffunction-sections', '-fdata-sections',
   '-fvisibility=hidden', '-fvisibility-inlines-hidden', language: 'cpp')
+# Keeps C++ locales, which nothing here uses, out of the programs.
+add_project_arguments('-DFMT_STATIC_THOUSANDS_SEPARATOR=\',\'', language: 'cpp')
 
 # Loading libstdc++ takes longer than a cached answer does, and a host may have an older one.
 lean_link_args = ['-Wl,--gc-sections']

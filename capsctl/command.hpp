@@ -1,7 +1,7 @@
 // A command is a way to write an operation's arguments, and a way to print its result.
 #pragma once
 
-#include "operations/operations.hpp"
+#include "queries/operations.hpp"
 
 namespace capsctl {
 

@@ -14,7 +14,7 @@ constexpr size_t k_help_column = 26;
 
 std::string help_line(const std::string& left, std::string_view right) {
   const size_t gap = k_help_column - std::min(left.size(), k_help_column - 2);
-  return concat("  ", left, std::string(gap, ' '), right, "\n");
+  return fmt::format("  {}{}{}\n", left, std::string(gap, ' '), right);
 }
 
 std::string options_help(std::span<const Option> options) {
@@ -22,7 +22,7 @@ std::string options_help(std::span<const Option> options) {
   for (const Option& option : options) {
     const char* value = option.kind == Option::Kind::number ? " N" : " VALUE";
     const bool has_value = option.kind != Option::Kind::flag && !option.is_positional();
-    text += help_line(concat(option.flags, has_value ? value : ""), option.help);
+    text += help_line(fmt::format("{}{}", option.flags, has_value ? value : ""), option.help);
   }
   return text;
 }
@@ -33,24 +33,24 @@ std::string general_help() {
   for (const Command& command : all_commands()) {
     text += help_line(std::string(command.name), command.summary);
   }
-  return concat(text, "\nOptions:\n", options_help(common_options()),
-                help_line("--version", "print the version"),
-                "\nExit status: 0 yes or same, 1 no or different, 2 wrong usage or bad input, "
-                "3 could not answer.\n");
+  return fmt::format("{}\nOptions:\n{}{}\nExit status: 0 yes or same, 1 no or different, 2 wrong "
+                     "usage or bad input, 3 could not answer.\n",
+                     text, options_help(common_options()),
+                     help_line("--version", "print the version"));
 }
 
 std::string usage_of(const Command& command) {
-  std::string text = concat("capsctl ", command.name, " [OPTION]...");
+  std::string text = fmt::format("capsctl {} [OPTION]...", command.name);
   for (const Option& option : command.options) {
-    text += option.is_positional() ? concat(" ", option.flags) : "";
+    text += option.is_positional() ? fmt::format(" {}", option.flags) : "";
   }
   return text;
 }
 
 std::string command_help(const Command& command) {
-  return concat("capsctl ", command.name, ": ", command.summary, "\n\nUsage: ", usage_of(command),
-                "\n\n", options_help(command.options), options_help(command.display_options),
-                options_help(common_options()));
+  return fmt::format("capsctl {}: {}\n\nUsage: {}\n\n{}{}{}", command.name, command.summary,
+                     usage_of(command), options_help(command.options),
+                     options_help(command.display_options), options_help(common_options()));
 }
 
 const Command& command_named(const std::string& name) {
@@ -58,7 +58,7 @@ const Command& command_named(const std::string& name) {
   if (found == all_commands().end()) {
     std::vector<std::string_view> names;
     std::ranges::transform(all_commands(), std::back_inserter(names), &Command::name);
-    throw Error(CAPS_BAD_INPUT, quote(name), " is not a command", suggestion(name, names));
+    throw Error(CAPS_BAD_INPUT, "{} is not a command{}", quote(name), suggestion(name, names));
   }
   return *found;
 }
@@ -86,7 +86,7 @@ void store_value(const Option& option, const std::string& value, Json& into) {
   } else if (option.kind == Option::Kind::number) {
     const auto number = parse_number(trim(value));
     if (!number || *number > INT32_MAX) {
-      throw Error(CAPS_BAD_INPUT, option.flags, " takes a whole number, not ", quote(value));
+      throw Error(CAPS_BAD_INPUT, "{} takes a whole number, not {}", option.flags, quote(value));
     }
     slot = *number;
   } else {
@@ -101,7 +101,7 @@ void store_positionals(const Command& command, const Strings& words, Json& into)
       continue;
     }
     if (word == words.end() && !option.flags.starts_with('[')) {
-      throw Error(CAPS_BAD_INPUT, option.flags, " is missing; usage: ", usage_of(command));
+      throw Error(CAPS_BAD_INPUT, "{} is missing; usage: {}", option.flags, usage_of(command));
     }
     for (bool wants = true; wants && word != words.end();
          wants = option.kind == Option::Kind::list) {
@@ -109,8 +109,8 @@ void store_positionals(const Command& command, const Strings& words, Json& into)
     }
   }
   if (word != words.end()) {
-    throw Error(CAPS_BAD_INPUT, quote(*word),
-                " is one argument too many; usage: ", usage_of(command));
+    throw Error(CAPS_BAD_INPUT, "{} is one argument too many; usage: {}", quote(*word),
+                usage_of(command));
   }
 }
 
@@ -146,14 +146,14 @@ Strings store_options(Strings words, const Invocation& invocation) {
     if (code == 1) {
       positionals.push_back(word);
     } else if (code == ':') {
-      throw Error(CAPS_BAD_INPUT, quote(name), " needs a value");
+      throw Error(CAPS_BAD_INPUT, "{} needs a value", quote(name));
     } else if (code != 0 || name != option->flags) { // a later option could spoil an abbreviation
-      throw Error(CAPS_BAD_INPUT, invocation.command->name, " has no option ", quote(name),
-                  "; see `capsctl ", invocation.command->name, " --help`");
+      throw Error(CAPS_BAD_INPUT, "{} has no option {}; see `capsctl {} --help`",
+                  invocation.command->name, quote(name), invocation.command->name);
     } else if (option->kind == Option::Kind::flag) {
       (*into)[option->argument] = true;
     } else if (option->kind != Option::Kind::list && into->contains(option->argument)) {
-      throw Error(CAPS_BAD_INPUT, name, " is given twice");
+      throw Error(CAPS_BAD_INPUT, "{} is given twice", name);
     } else {
       store_value(*option, optarg, *into);
     }
@@ -174,9 +174,9 @@ Invocation parse_command_line(Strings words) {
   }
   if (name == words.end()) {
     if (!wants_help && !has("--version")) {
-      throw Error(CAPS_BAD_INPUT, "no command was given\n\n", trim(general_help()));
+      throw Error(CAPS_BAD_INPUT, "no command was given\n\n{}", trim(general_help()));
     }
-    print(wants_help ? general_help() : concat("capsctl ", k_version, "\n"));
+    print(wants_help ? general_help() : fmt::format("capsctl {}\n", k_version));
     return {};
   }
   const Command& command = command_named(*name);

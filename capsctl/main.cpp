@@ -1,7 +1,7 @@
 #include "config.hpp"
+#include "engine/snapshot.hpp"
 #include "invocation.hpp"
 #include "output.hpp"
-#include "provider/snapshot.hpp"
 
 #include <cstdlib>
 #include <nlohmann/json.hpp>
@@ -60,7 +60,7 @@ Json perform_with_retries(const Invocation& invocation, Toolchains& toolchains) 
        {std::pair("toolchain", "CAPS_TOOLCHAIN"), {"sysroot", "CAPS_SYSROOT"}}) {
     if (setting.has(option)) {
       if (setting.text(option).empty()) { // an unset shell variable must not mean the default
-        throw Error(CAPS_BAD_INPUT, "--", option, " is empty");
+        throw Error(CAPS_BAD_INPUT, "--{} is empty", option);
       }
       setenv(variable, setting.text(option).c_str(), 1);
     }
@@ -71,7 +71,7 @@ Json perform_with_retries(const Invocation& invocation, Toolchains& toolchains) 
   const Json result = perform_with_retries(invocation, toolchains);
 
   if (Store* store = toolchains.services().store()) {
-    store->settle();
+    store->flush();
   }
 
   const Command& command = *invocation.command;

@@ -13,12 +13,12 @@ void print(std::string_view text) { (void)fwrite(text.data(), 1, text.size(), st
 
 void tell(std::string_view message) {
   (void)fflush(stdout);
-  (void)fputs(concat("capsctl: ", message, "\n").c_str(), stderr);
+  (void)fputs(fmt::format("capsctl: {}\n", message).c_str(), stderr);
 }
 
 void finish_output() {
   if (fflush(stdout) != 0 || ferror(stdout) != 0) {
-    throw Error(CAPS_SYSTEM_ERROR, "cannot write the result: ", errno_text(errno));
+    throw Error(CAPS_SYSTEM_ERROR, "cannot write the result: {}", errno_text(errno));
   }
 }
 
@@ -44,11 +44,11 @@ std::string shown_bytes(const Json& bytes) {
   uint64_t count = bytes.get<uint64_t>();
   for (const char* unit : {" B", " KiB", " MiB"}) {
     if (count < 10240) {
-      return concat(count, unit);
+      return fmt::format("{}{}", count, unit);
     }
     count = (count + 512) / 1024;
   }
-  return concat(count, " GiB");
+  return fmt::format("{} GiB", count);
 }
 
 Table::Table(const Strings& headings) : m_table(scols_new_table()) {

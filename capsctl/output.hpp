@@ -10,8 +10,9 @@ namespace capsctl {
 void print(std::string_view text);
 void tell(std::string_view message);
 
-template <typename... Parts> void print_line(const Parts&... parts) {
-  print(libcaps::printable(libcaps::concat(parts...)) + "\n");
+template <typename... Parts>
+void print_line(fmt::format_string<const Parts&...> format, const Parts&... parts) {
+  print(libcaps::printable(fmt::format(format, parts...)) + "\n");
 }
 
 // Throws if stdout could not take all that was printed.

@@ -1,6 +1,6 @@
+#include "engine/snapshot.hpp"
 #include "output.hpp"
 #include "printers.hpp"
-#include "provider/snapshot.hpp"
 
 #include <algorithm>
 #include <map>
@@ -9,8 +9,8 @@
 namespace capsctl {
 
 std::string toolchain_in_words(const Json& toolchain) {
-  return concat(shown(toolchain.at("kind")), " ", shown(toolchain.at("version")), " (",
-                shown(toolchain.at("path")), ")");
+  return fmt::format("{} {} ({})", shown(toolchain.at("kind")), shown(toolchain.at("version")),
+                     shown(toolchain.at("path")));
 }
 
 Strings targets_in_order(const Json& result) {
@@ -34,7 +34,8 @@ void print_show(const Json& result, const Invocation& invocation) {
   Table table(headings);
   std::vector<const Key*> misleading;
   for (const Key& key : k_keys) {
-    Strings cells{std::string(key.section), concat(key.name, key.caveat.empty() ? "" : "*")};
+    Strings cells{std::string(key.section),
+                  fmt::format("{}{}", key.name, key.caveat.empty() ? "" : "*")};
     for (const std::string& target : targets) {
       cells.push_back(shown(member(result["targets"][target].at(key.section), key.name)));
     }
@@ -47,37 +48,37 @@ void print_show(const Json& result, const Invocation& invocation) {
       }
     }
   }
-  print_line("Answers from ", toolchain_in_words(result["toolchain"]));
+  print_line("Answers from {}", toolchain_in_words(result["toolchain"]));
   print("\n");
   table.print();
   print(misleading.empty() ? "" : "\n");
   for (const Key* key : misleading) {
-    print_line("* ", key->name, ": ", key->caveat);
+    print_line("* {}: {}", key->name, key->caveat);
   }
 }
 
 void print_get(const Json& result, const Invocation& /*invocation*/) {
-  print_line(result.at("value").get<Value>());
+  print_line("{}", result.at("value").get<Value>());
 }
 
 void print_explain(const Json& result, const Invocation& /*invocation*/) {
-  print_line(shown(result["key"]), " on ", shown(result["target"]), " is ",
+  print_line("{} on {} is {}", shown(result["key"]), shown(result["target"]),
              result["value"].is_null() ? "absent" : shown(result["value"]));
   print("\n");
-  print_line("meaning    ", shown(result["meaning"]));
+  print_line("meaning    {}", shown(result["meaning"]));
   if (!result["caveat"].is_null()) {
-    print_line("caveat     ", shown(result["caveat"]));
+    print_line("caveat     {}", shown(result["caveat"]));
   }
-  print_line("rule       ", shown(result["rule"]));
-  print_line("source     ", shown(result["source"]));
-  print_line("toolchain  ", toolchain_in_words(result["toolchain"]));
-  print_line("reproduce  ", shown(result["command"]));
+  print_line("rule       {}", shown(result["rule"]));
+  print_line("source     {}", shown(result["source"]));
+  print_line("toolchain  {}", toolchain_in_words(result["toolchain"]));
+  print_line("reproduce  {}", shown(result["command"]));
   for (const Json& probe : result["probes"]) {
-    print(concat("\n", probe["source"].get<std::string>(), "\n"));
-    print_line("  ", probe["accepted"] == true ? "accepted" : "rejected", " in wave",
+    print(fmt::format("\n{}\n", probe["source"].get<std::string>()));
+    print_line("  {} in wave{}{}", probe["accepted"] == true ? "accepted" : "rejected",
                shown(probe["wave"]),
                probe["message"].is_null() ? "" : ": " + shown(probe["message"]));
-    print(concat("  $ ", probe["command"].get<std::string>(), "\n"));
+    print(fmt::format("  $ {}\n", probe["command"].get<std::string>()));
   }
 }
 
@@ -98,33 +99,34 @@ void print_toolchains(const Json& result, const Invocation& /*invocation*/) {
 
 void print_targets(const Json& result, const Invocation& /*invocation*/) {
   for (const Json& name : result["targets"]) {
-    print_line(shown(name));
+    print_line("{}", shown(name));
   }
 }
 
 void print_changes(const Json& differences, std::string_view indent) {
   for (const auto& [list, label] : {std::pair("targetsAdded", "added"), {"targetsGone", "gone"}}) {
     if (!differences[list].empty()) {
-      print_line(indent, "targets ", label, ": ", shown(differences[list]));
+      print_line("{}targets {}: {}", indent, label, shown(differences[list]));
     }
   }
   // One line for a change that many targets share.
   std::map<std::string, Strings> targets_of;
   for (const Json& change : differences["changes"]) {
-    std::string what = concat(shown(change["from"]), " -> ", shown(change["to"]));
+    std::string what = fmt::format("{} -> {}", shown(change["from"]), shown(change["to"]));
     if (change["from"].is_null() || change["to"].is_null()) {
       what = change["to"].is_null() ? "gone, was " + shown(change["from"])
                                     : "added as " + shown(change["to"]);
     }
-    targets_of[concat(shown(change["key"]), ": ", what)].push_back(shown(change["target"]));
+    targets_of[fmt::format("{}: {}", shown(change["key"]), what)].push_back(
+        shown(change["target"]));
   }
   for (const auto& [change, targets] : targets_of) {
-    print_line(indent, change, "  (", join(targets, ", "), ")");
+    print_line("{}{}  ({})", indent, change, join(targets, ", "));
   }
   for (const Json& set : differences["instructions"]) {
     for (const char* list : {"added", "gone"}) {
       for (const Json& mnemonic : set[list]) {
-        print_line(indent, shown(mnemonic), ": ", list, "  (", shown(set["target"]), ")");
+        print_line("{}{}: {}  ({})", indent, shown(mnemonic), list, shown(set["target"]));
       }
     }
   }

@@ -27,14 +27,14 @@ void print_device_table(const Json& devices) {
 
 void print_runtime(const Json& runtime) {
   if (runtime.contains("unavailable")) {
-    print_line("The HSA runtime was not asked: ", shown(runtime["unavailable"]));
+    print_line("The HSA runtime was not asked: {}", shown(runtime["unavailable"]));
   } else if (runtime["disagreements"].empty()) {
-    print_line("The HSA runtime agrees, with ", runtime["gpus"].size(), " GPUs.");
+    print_line("The HSA runtime agrees, with {} GPUs.", runtime["gpus"].size());
   }
   for (const Json& difference : runtime["disagreements"]) {
-    print_line("The HSA runtime disagrees on ", shown(difference["fact"]),
-               difference["node"].is_null() ? "" : " of node " + shown(difference["node"]), ": ",
-               shown(difference["runtime"]), ", not ", shown(difference["topology"]));
+    print_line("The HSA runtime disagrees on {}{}: {}, not {}", shown(difference["fact"]),
+               difference["node"].is_null() ? "" : " of node " + shown(difference["node"]),
+               shown(difference["runtime"]), shown(difference["topology"]));
   }
 }
 
@@ -43,7 +43,7 @@ std::string registers_in_words(const Json& by_wave) {
   for (const auto& [wave, registers] : by_wave.items()) {
     std::string text = wave + ":";
     for (const auto& [operand, count] : registers.items()) {
-      text += concat(" ", operand, shown(count));
+      text += fmt::format(" {}{}", operand, shown(count));
     }
     waves.push_back(text);
   }
@@ -54,26 +54,26 @@ std::string registers_in_words(const Json& by_wave) {
 
 void print_devices(const Json& result, const Invocation& invocation) {
   if (const Json& driver = result["driver"]; !driver.is_null()) {
-    print_line("Driver amdgpu: version ", shown(member(driver, "version")), ", DRM ",
-               shown(member(driver, "drmVersion")), ", kernel ", shown(member(driver, "kernel")));
+    print_line("Driver amdgpu: version {}, DRM {}, kernel {}", shown(member(driver, "version")),
+               shown(member(driver, "drmVersion")), shown(member(driver, "kernel")));
   }
   if (result["devices"].empty()) {
-    print_line("No GPU: ", shown(result["reason"]));
+    print_line("No GPU: {}", shown(result["reason"]));
   } else {
     print_device_table(result["devices"]);
   }
   if (!result["selectedBy"].empty()) {
-    print_line("Chosen by ", shown(result["selectedBy"]));
+    print_line("Chosen by {}", shown(result["selectedBy"]));
   }
   if (!result["hidden"].empty()) {
-    print_line(result["hidden"].size(), " hidden:");
+    print_line("{} hidden:", result["hidden"].size());
   }
   for (const Json& gpu : result["hidden"]) {
-    print_line("  node ", shown(gpu["node"]), " (", shown(gpu["target"]),
-               "): ", shown(gpu["reason"]));
+    print_line("  node {} ({}): {}", shown(gpu["node"]), shown(gpu["target"]),
+               shown(gpu["reason"]));
   }
   for (const Json& gpu : result["otherGpus"]) {
-    print_line("Not in KFD: ", shown(gpu["pci"]), " ", shown(gpu["deviceId"]), " ",
+    print_line("Not in KFD: {} {} {}", shown(gpu["pci"]), shown(gpu["deviceId"]),
                shown(gpu["name"]));
   }
   if (result.contains("runtime")) {
@@ -85,9 +85,9 @@ void print_devices(const Json& result, const Invocation& invocation) {
 }
 
 void print_occupancy(const Json& result, const Invocation& /*invocation*/) {
-  print_line(shown(result["wavesPerSimd"]), " waves per SIMD in wave", shown(result["wave"]),
-             ", limited by ", shown(result["limitedBy"]), "; ", shown(result["workgroups"]),
-             " workgroups fit");
+  print_line("{} waves per SIMD in wave{}, limited by {}; {} workgroups fit",
+             shown(result["wavesPerSimd"]), shown(result["wave"]), shown(result["limitedBy"]),
+             shown(result["workgroups"]));
 }
 
 void print_matrix(const Json& result, const Invocation& /*invocation*/) {
@@ -97,7 +97,7 @@ void print_matrix(const Json& result, const Invocation& /*invocation*/) {
   for (const std::string& target : targets_in_order(result)) {
     for (const Json& item : result["targets"][target]) {
       table.add_row({target, shown(item["mnemonic"]),
-                     concat(shown(item["m"]), "x", shown(item["n"]), "x", shown(item["k"])),
+                     fmt::format("{}x{}x{}", shown(item["m"]), shown(item["n"]), shown(item["k"])),
                      shown(item["blocks"]),
                      shown(item["aType"]) + (item["sparse"] == true ? " sparse" : ""),
                      shown(item["bType"]), shown(item["dType"]), shown(item["cycles"]),
@@ -114,9 +114,8 @@ void print_matrix(const Json& result, const Invocation& /*invocation*/) {
 }
 
 void print_audit(const Json& result, const Invocation& /*invocation*/) {
-  print_line("Audited ", shown(result["targets"]), " targets against ",
-             toolchain_in_words(result["toolchain"]), ": ", result["differences"].size(),
-             " differences");
+  print_line("Audited {} targets against {}: {} differences", shown(result["targets"]),
+             toolchain_in_words(result["toolchain"]), result["differences"].size());
   Table table({"TARGET", "FACT", ">OURS", ">THEIRS"});
   for (const Json& item : result["differences"]) {
     table.add_row(
@@ -126,12 +125,12 @@ void print_audit(const Json& result, const Invocation& /*invocation*/) {
   for (const auto& [list, label] : {std::pair("staleErrors", "No longer applies: "),
                                     {"knownErrors", "Known error of the toolchain: "}}) {
     for (const Json& known : result[list]) {
-      print_line(label, shown(known["reason"]), " (", shown(known["targets"]), ")");
+      print_line("{}{} ({})", label, shown(known["reason"]), shown(known["targets"]));
     }
   }
   for (const Json& probe : result["deadProbes"]) {
     const std::string source = probe["source"];
-    print_line("No target accepts this probe of ", shown(probe["key"]), ": ",
+    print_line("No target accepts this probe of {}: {}", shown(probe["key"]),
                source.substr(0, source.find('\n')));
   }
 }

@@ -9,23 +9,23 @@ namespace {
 void print_verdict(const std::string& target, const Json& entry, bool is_file) {
   const Json& accepted = entry["accepted"];
   const char* verdict = accepted == true ? "accepted" : "rejected";
-  print_line(target, "  ", accepted.is_null() ? "no answer" : verdict, "  ",
+  print_line("{}  {}  {}", target, accepted.is_null() ? "no answer" : verdict,
              trim(entry["source"].get_ref<const std::string&>()).substr(0, 300));
   const auto place = [&](const Json& item) {
-    return is_file && !item["line"].is_null() ? concat("    line ", shown(item["line"]), ": ")
+    return is_file && !item["line"].is_null() ? fmt::format("    line {}: ", shown(item["line"]))
                                               : "    ";
   };
   for (const Json& diagnostic : entry["diagnostics"]) {
     const bool has_text = is_file && !diagnostic["text"].is_null();
-    print_line(place(diagnostic), shown(diagnostic["severity"]), ": ", shown(diagnostic["message"]),
-               has_text ? "  | " + shown(diagnostic["text"]) : "");
+    print_line("{}{}: {}{}", place(diagnostic), shown(diagnostic["severity"]),
+               shown(diagnostic["message"]), has_text ? "  | " + shown(diagnostic["text"]) : "");
   }
   for (const Json& encoding : member(entry, "encodings")) {
-    print_line(place(encoding), shown(encoding["bytes"]),
+    print_line("{}{}{}", place(encoding), shown(encoding["bytes"]),
                is_file ? "  | " + shown(encoding["text"]) : "");
     if (encoding.contains("problem")) {
-      print_line(place(encoding), "does not survive the round trip: ", shown(encoding["problem"]),
-                 "  | ", shown(encoding["disassembly"]));
+      print_line("{}does not survive the round trip: {}  | {}", place(encoding),
+                 shown(encoding["problem"]), shown(encoding["disassembly"]));
     }
   }
 }
@@ -45,7 +45,7 @@ void print_has(const Json& result, const Invocation& /*invocation*/) {
     for (const Json& entry : result["targets"][target]) {
       const char* no =
           entry["status"] == "notOnThisGpu" ? "no (not on this GPU)" : "no (no such instruction)";
-      print_line(target, "  ", shown(entry["mnemonic"]), "  ",
+      print_line("{}  {}  {}", target, shown(entry["mnemonic"]),
                  entry["exists"] == true ? "yes" : no);
     }
   }
@@ -55,7 +55,7 @@ void print_isa(const Json& result, const Invocation& /*invocation*/) {
   const Strings targets = targets_in_order(result);
   for (const std::string& target : targets) {
     for (const Json& mnemonic : result["targets"][target]) {
-      print_line(targets.size() > 1 ? target + " " : "", shown(mnemonic));
+      print_line("{}{}", targets.size() > 1 ? target + " " : "", shown(mnemonic));
     }
   }
   if (result["complete"] == false) {
@@ -67,8 +67,8 @@ void print_isa(const Json& result, const Invocation& /*invocation*/) {
 void print_spell(const Json& result, const Invocation& invocation) {
   print_text(result, invocation);
   for (const Json& problem : result["problems"]) {
-    tell(concat("line ", shown(problem["line"]), ": ", shown(problem["reason"]), "  | ",
-                shown(problem["text"])));
+    tell(fmt::format("line {}: {}  | {}", shown(problem["line"]), shown(problem["reason"]),
+                     shown(problem["text"])));
   }
 }
 

@@ -8,8 +8,8 @@ namespace {
 
 void print_metric(const char* name, const char* type, const char* help, const Json& value) {
   if (value.is_number()) {
-    print(concat("# HELP libcaps_", name, " ", help, "\n# TYPE libcaps_", name, " ", type,
-                 "\nlibcaps_", name, " ", shown(value), "\n"));
+    print(fmt::format("# HELP libcaps_{} {}\n# TYPE libcaps_{} {}\nlibcaps_{} {}\n", name, help,
+                      name, type, name, shown(value)));
   }
 }
 
@@ -28,10 +28,11 @@ void print_prometheus(const Json& status) {
                member(counters, "failures"));
   print_metric("probes_total", "counter", "Targets probed with the catalogue's lines.",
                member(counters, "probes"));
-  print(concat("# HELP libcaps_probe_seconds Time spent waiting for assemblers.\n"
-               "# TYPE libcaps_probe_seconds summary\nlibcaps_probe_seconds_sum ",
-               shown(member(counters, "workerSeconds")), "\nlibcaps_probe_seconds_count ",
-               shown(member(counters, "workerCalls")), "\n"));
+  print(fmt::format("# HELP libcaps_probe_seconds Time spent waiting for assemblers.\n# TYPE "
+                    "libcaps_probe_seconds summary\nlibcaps_probe_seconds_sum "
+                    "{}\nlibcaps_probe_seconds_count {}\n",
+                    shown(member(counters, "workerSeconds")),
+                    shown(member(counters, "workerCalls"))));
   const Json& cache = by_daemon ? member(status["daemon"], "cache") : status["cache"];
   print_metric("cache_bytes", "gauge", "The size of the cache.", member(cache, "bytes"));
   print_metric("workers", "gauge", "The daemon's workers.", member(status["daemon"], "workers"));
@@ -40,18 +41,18 @@ void print_prometheus(const Json& status) {
 }
 
 void print_store(const Json& cache) {
-  print_line("cache        ", shown(cache["path"]), ": ", shown(cache["answers"]), " answers, ",
-             shown_bytes(cache["bytes"]), " of ", shown_bytes(cache["limit"]));
+  print_line("cache        {}: {} answers, {} of {}", shown(cache["path"]), shown(cache["answers"]),
+             shown_bytes(cache["bytes"]), shown_bytes(cache["limit"]));
 }
 
 void print_counters_and_problems(const Json& result) {
   const Json& counters = result["counters"];
-  print_line("counters     ", shown(member(counters, "hits")), " hits, ",
-             shown(member(counters, "misses")), " misses, ", shown(member(counters, "failures")),
-             " failures, ", shown(member(counters, "probes")), " targets probed, ",
-             shown(member(counters, "workerSeconds")), " s in assemblers");
+  print_line("counters     {} hits, {} misses, {} failures, {} targets probed, {} s in assemblers",
+             shown(member(counters, "hits")), shown(member(counters, "misses")),
+             shown(member(counters, "failures")), shown(member(counters, "probes")),
+             shown(member(counters, "workerSeconds")));
   for (const Json& problem : result["problems"]) {
-    print_line("problem      ", shown(problem));
+    print_line("problem      {}", shown(problem));
   }
 }
 
@@ -62,15 +63,15 @@ void print_status(const Json& result, const Invocation& invocation) {
     print_prometheus(result);
     return;
   }
-  print_line("answered by  ", shown(result["answeredBy"]));
-  print_line("toolchain    ", shown(result["toolchain"]));
+  print_line("answered by  {}", shown(result["answeredBy"]));
+  print_line("toolchain    {}", shown(result["toolchain"]));
   if (const Json& daemon = result["daemon"]; !daemon.is_null()) {
-    print_line("daemon       ", shown(result["socket"]), ": capsd ",
-               shown(member(daemon, "version")), ", pid ", shown(member(daemon, "pid")), ", ",
-               member(daemon, "toolchains").size(), " toolchains, ",
-               shown(member(daemon, "workers")), " workers");
+    print_line("daemon       {}: capsd {}, pid {}, {} toolchains, {} workers",
+               shown(result["socket"]), shown(member(daemon, "version")),
+               shown(member(daemon, "pid")), member(daemon, "toolchains").size(),
+               shown(member(daemon, "workers")));
   } else {
-    print_line("daemon       ",
+    print_line("daemon       {}",
                result["socket"].is_null() ? "turned off" : "none at " + shown(result["socket"]));
   }
   if (!result["cache"].is_null()) {
@@ -81,7 +82,7 @@ void print_status(const Json& result, const Invocation& invocation) {
 
 void print_cache(const Json& result, const Invocation& /*invocation*/) {
   if (result.contains("removed")) {
-    print_line("removed      ", shown(result["removed"]), " answers");
+    print_line("removed      {} answers", shown(result["removed"]));
   }
   print_store(result);
   print_counters_and_problems(result);

@@ -62,8 +62,8 @@ void Connections::accept_clients() {
   }
   const uid_t user = peer_user(socket.get());
   if (m_users[user].connections >= m_settings.connections_per_user) {
-    refuse(socket.get(), concat("user ", user, " is past the limit of ",
-                                m_settings.connections_per_user, " connections"));
+    refuse(socket.get(), fmt::format("user {} is past the limit of {} connections", user,
+                                     m_settings.connections_per_user));
     return;
   }
   ++m_users[user].connections;
@@ -131,7 +131,7 @@ bool Connections::start_next_call(uint64_t id, Connection& connection) {
   const size_t end = input.find('\0', connection.searched);
   if (std::min(end, input.size()) - connection.taken > k_largest_message) {
     connection.output.push_back(std::make_shared<const Reply>(
-        refusal(concat("the message is past the limit of ", k_largest_message, " bytes"))));
+        refusal(fmt::format("the message is past the limit of {} bytes", k_largest_message))));
     return true;
   }
   if (end == std::string::npos) {
@@ -186,8 +186,8 @@ bool Connections::charge(Connection& connection) {
   size_t& total = m_users[connection.user].bytes;
   total += bytes - std::exchange(connection.charged, bytes);
   if (total > k_bytes_per_user && bytes > k_read_size) {
-    refuse(connection.socket.get(), concat("user ", connection.user, " is past the limit of ",
-                                           k_bytes_per_user, " bytes waiting"));
+    refuse(connection.socket.get(), fmt::format("user {} is past the limit of {} bytes waiting",
+                                                connection.user, k_bytes_per_user));
     return false;
   }
   return true;
@@ -216,8 +216,8 @@ void Connections::close(uint64_t id) {
 }
 
 void Connections::send_heartbeats() {
-  static const auto heartbeat =
-      std::make_shared<const Reply>(Reply{concat(R"({"continues":true,"parameters":{}})", '\0')});
+  static const auto heartbeat = std::make_shared<const Reply>(
+      Reply{fmt::format("{}{}", R"({"continues":true,"parameters":{}})", '\0')});
   for (const uint64_t id : m_calls.callers_awaiting_heartbeat()) {
     if (const auto found = m_connections.find(id);
         found != m_connections.end() && found->second.output.empty()) {

@@ -3,9 +3,9 @@
 
 #include "config.hpp"
 #include "connections.hpp"
+#include "engine/toolchain_provider.hpp"
 #include "listener.hpp"
 #include "log.hpp"
-#include "provider/toolchain_provider.hpp"
 
 #include <csignal>
 #include <malloc.h>
@@ -23,7 +23,7 @@ constexpr Duration k_grace_for_slow_readers = 1s;
 
 void require(int result, const char* step) {
   if (result < 0) {
-    throw Error(CAPS_SYSTEM_ERROR, "cannot ", step, ": ", errno_text(-result));
+    throw Error(CAPS_SYSTEM_ERROR, "cannot {}: {}", step, errno_text(-result));
   }
 }
 
@@ -65,7 +65,7 @@ public:
                                        on<&Daemon::tick>, this),
             "make a timer");
     require(sd_event_set_watchdog(m_loop, 1), "feed the watchdog");
-    log(Level::info, concat("capsd ", k_version, " is listening on ", m_listener.name()));
+    log(Level::info, fmt::format("capsd {} is listening on {}", k_version, m_listener.name()));
     sd_notify(0, "READY=1");
     require(sd_event_loop(m_loop), "run the event loop");
     log(Level::info, "stopped");
@@ -164,7 +164,7 @@ private:
       apply_settings();
       log(Level::info, "reloaded");
     } catch (const Error& error) {
-      log(Level::error, concat("not reloaded: ", error.what()));
+      log(Level::error, fmt::format("not reloaded: {}", error.what()));
     }
     sd_notify(0, "READY=1");
   }

@@ -20,15 +20,15 @@ Listener::Listener(const std::string& path) {
     }
   } else {
     if (const int error = make_folders(folder_of(path), 0755)) {
-      throw Error(CAPS_SYSTEM_ERROR, "cannot make ", folder_of(path), ": ", errno_text(error),
-                  "; name another place with --socket");
+      throw Error(CAPS_SYSTEM_ERROR, "cannot make {}: {}; name another place with --socket",
+                  folder_of(path), errno_text(error));
     }
     if (struct stat status{}; lstat(path.c_str(), &status) == 0) {
       if (!S_ISSOCK(status.st_mode)) {
-        throw Error(CAPS_BAD_INPUT, path, " exists and is not a socket");
+        throw Error(CAPS_BAD_INPUT, "{} exists and is not a socket", path);
       }
       if (connect_unix(path, Duration(100)) || errno != ECONNREFUSED) {
-        throw Error(CAPS_SYSTEM_ERROR, "another daemon is listening on ", path);
+        throw Error(CAPS_SYSTEM_ERROR, "another daemon is listening on {}", path);
       }
       unlink(path.c_str());
     }
@@ -36,7 +36,7 @@ Listener::Listener(const std::string& path) {
     m_socket = listen_unix(path);
     umask(mask);
     if (!m_socket) {
-      throw Error(CAPS_SYSTEM_ERROR, "cannot listen on ", path, ": ", errno_text(errno));
+      throw Error(CAPS_SYSTEM_ERROR, "cannot listen on {}: {}", path, errno_text(errno));
     }
     m_path = path;
   }

@@ -9,7 +9,7 @@ namespace capsd {
 namespace {
 
 bool is_unchanged(const std::shared_ptr<Session>& session) {
-  return session->toolchain().witnesses.unchanged();
+  return session->toolchain().watched.unchanged();
 }
 
 const std::string& fingerprint_of(const std::shared_ptr<Session>& session) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "session/toolchains.hpp"
+#include "engine/toolchains.hpp"
 
 namespace capsd {
 

@@ -3,7 +3,7 @@
 #include "caps_interface.hpp"
 #include "config.hpp"
 #include "log.hpp"
-#include "operations/operations.hpp"
+#include "queries/operations.hpp"
 #include "service_interface.hpp"
 
 #include <algorithm>
@@ -18,7 +18,7 @@ constexpr std::string_view k_service = "org.varlink.service";
 std::string framed(const Json& message) { return dump_json(message) + '\0'; }
 
 Json error_reply(std::string_view interface, std::string_view name, Json parameters) {
-  return {{"error", concat(interface, ".", name)}, {"parameters", std::move(parameters)}};
+  return {{"error", fmt::format("{}.{}", interface, name)}, {"parameters", std::move(parameters)}};
 }
 
 Json error_reply(caps_status status, std::string_view message) {
@@ -59,8 +59,8 @@ public:
     }
     for (const auto& [argument, value] : parameters.items()) {
       if (lines_in(value) > k_most_lines_per_call) {
-        throw Error(CAPS_BAD_INPUT, quote(argument), " is past the limit of ",
-                    k_most_lines_per_call, " lines in one call");
+        throw Error(CAPS_BAD_INPUT, "{} is past the limit of {} lines in one call", quote(argument),
+                    k_most_lines_per_call);
       }
     }
     const Operation* operation = find_operation(name);
@@ -107,7 +107,7 @@ public:
         throw NotCached();
       }
     }
-    throw Error(CAPS_NO_TOOLCHAIN, "the daemon has no toolchain with the id ", quote(id));
+    throw Error(CAPS_NO_TOOLCHAIN, "the daemon has no toolchain with the id {}", quote(id));
   }
 
   ServedToolchains::Sessions all() override {
@@ -203,7 +203,7 @@ private:
 
 bool Reply::still_holds() const {
   return depends_on && std::ranges::all_of(*depends_on, [](const auto& session) {
-           return session->toolchain().witnesses.unchanged();
+           return session->toolchain().watched.unchanged();
          });
 }
 
@@ -223,7 +223,7 @@ Reply Service::answer(std::string_view request, Reach reach, std::atomic<bool>& 
   }
   const std::string method = call["method"];
   wants_heartbeat = member(call, "more") == true && member(call, "oneway") != true &&
-                    method == concat(k_interface, ".Ask");
+                    method == fmt::format("{}.Ask", k_interface);
   Reply reply;
   Json message;
   try {

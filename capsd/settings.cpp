@@ -1,8 +1,8 @@
 #include "settings.hpp"
 
 #include "config.hpp"
-#include "operations/arguments.hpp"
-#include "store/location.hpp"
+#include "engine/store/location.hpp"
+#include "queries/arguments.hpp"
 
 #include <CLI/CLI.hpp>
 #include <nlohmann/json.hpp>
@@ -21,7 +21,7 @@ void apply(const Json& file, Settings& settings) {
   }
   for (const auto& entry : file.items()) {
     if (std::ranges::count(k_setting_names, entry.key()) == 0) {
-      throw Error(CAPS_BAD_INPUT, quote(entry.key()), " is not a setting",
+      throw Error(CAPS_BAD_INPUT, "{} is not a setting{}", quote(entry.key()),
                   suggestion(entry.key(), k_setting_names));
     }
   }
@@ -29,7 +29,7 @@ void apply(const Json& file, Settings& settings) {
   const auto count = [&](const char* name, size_t usual, size_t most) {
     const size_t value = given.has(name) ? given.number(name) : usual;
     if (value == 0 || value > most) {
-      throw Error(CAPS_BAD_INPUT, name, " must be from 1 to ", most);
+      throw Error(CAPS_BAD_INPUT, "{} must be from 1 to {}", name, most);
     }
     return value;
   };
@@ -62,13 +62,14 @@ CommandLine parse_command_line(int argc, char** argv) {
   CommandLine line;
   CLI::App app("Answers libcaps's questions for every user of this host, in the foreground.",
                "capsd");
-  app.set_version_flag("--version", concat("capsd ", k_version));
-  app.add_option("--socket", line.given.socket, concat("Listen here, not at ", k_default_socket));
+  app.set_version_flag("--version", fmt::format("capsd {}", k_version));
+  app.add_option("--socket", line.given.socket,
+                 fmt::format("Listen here, not at {}", k_default_socket));
   app.add_option("--cache-dir", line.given.cache_folder, "Keep the cache in this folder");
   app.add_option("--toolchain", line.given.toolchains,
                  "Serve this toolchain, not all that are installed; the first is the default");
   app.add_option("--config", line.config_file,
-                 concat("Read this JSON file, not ", k_config_folder, "/capsd.json"));
+                 fmt::format("Read this JSON file, not {}/capsd.json", k_config_folder));
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
@@ -81,13 +82,13 @@ Settings load_settings(const CommandLine& command_line) {
   Settings settings;
   const bool is_named = !command_line.config_file.empty();
   const std::string path =
-      is_named ? command_line.config_file : concat(k_config_folder, "/capsd.json");
+      is_named ? command_line.config_file : fmt::format("{}/capsd.json", k_config_folder);
   if (is_named || access(path.c_str(), F_OK) == 0) {
     const Json file = parse_json(read_input(path), quote(path));
     try {
       apply(file, settings);
     } catch (const Error& error) {
-      throw Error(CAPS_BAD_INPUT, path, ": ", error.what());
+      throw Error(CAPS_BAD_INPUT, "{}: {}", path, error.what());
     }
   }
   const Settings& given = command_line.given;

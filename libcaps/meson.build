@@ -1,79 +1,9 @@
-# What the worker and its host share. Each folder depends only on those before it.
-base_sources = files(
-  'src/support/error.cpp',
-  'src/support/fields.cpp',
-  'src/support/file.cpp',
-  'src/support/hash.cpp',
-  'src/support/json.cpp',
-  'src/support/process.cpp',
-  'src/support/scratch.cpp',
-  'src/support/shared_library.cpp',
-  'src/support/socket.cpp',
-  'src/support/text.cpp',
-  'src/catalogue/catalogue.cpp',
-  'src/target/target.cpp',
-  'src/assembly/diagnostics.cpp',
-  'src/assembly/mode.cpp',
-  'src/assembly/source.cpp',
-  'src/assembly/spellings.cpp',
-  'src/toolchain/binary.cpp',
-  'src/toolchain/discovery.cpp',
-  'src/toolchain/library_search.cpp',
-  'src/toolchain/toolchain.cpp',
-  'src/toolchain/witnesses.cpp',
-  'src/question/answers.cpp',
-  'src/question/job.cpp',
-  'src/question/question.cpp',
-)
-assembler_sources = files(
-  'src/assembler/answerer.cpp',
-  'src/assembler/assembler.cpp',
-  'src/assembler/comgr.cpp',
-  'src/assembler/executable.cpp',
-  'src/assembler/judge.cpp',
-  'src/assembler/limits.cpp',
-  'src/assembler/llvm_library.cpp',
-  'src/assembler/mnemonic_table.cpp',
-  'src/assembler/object.cpp',
-)
-core_sources = files(
-  'src/worker/dispatch.cpp',
-  'src/worker/launch.cpp',
-  'src/worker/pool.cpp',
-  'src/store/activity.cpp',
-  'src/store/location.cpp',
-  'src/store/sqlite.cpp',
-  'src/store/store.cpp',
-  'src/daemon_client/daemon_client.cpp',
-  'src/session/services.cpp',
-  'src/session/session.cpp',
-  'src/session/toolchains.cpp',
-  'src/provider/snapshot.cpp',
-  'src/provider/toolchain_provider.cpp',
-  'src/hardware/occupancy.cpp',
-  'src/devices/gpu_reports.cpp',
-  'src/devices/inventory.cpp',
-  'src/devices/record.cpp',
-  'src/devices/sysfs.cpp',
-  'src/devices/topology.cpp',
-  'src/devices/view.cpp',
-  'src/operations/arguments.cpp',
-  'src/operations/assemble.cpp',
-  'src/operations/audit.cpp',
-  'src/operations/baselines.cpp',
-  'src/operations/capabilities.cpp',
-  'src/operations/context.cpp',
-  'src/operations/explain.cpp',
-  'src/operations/export.cpp',
-  'src/operations/hardware.cpp',
-  'src/operations/instructions.cpp',
-  'src/operations/matrix.cpp',
-  'src/operations/operations.cpp',
-  'src/operations/spell.cpp',
-  'src/operations/status.cpp',
-)
-capi_sources = files('src/capi/operations.cpp', 'src/capi/toolchain.cpp')
-worker_sources = files('worker/gpu_libraries.cpp', 'worker/job_server.cpp', 'worker/main.cpp')
+foreach folder : ['support', 'model', 'catalogue', 'toolchain', 'engine', 'devices', 'queries', 'capi']
+  subdir('src' / folder)
+endforeach
+# The worker shares the first with its host.
+base_sources = support_sources + model_sources + catalogue_sources + toolchain_sources + protocol_sources
+core_sources = engine_sources + devices_sources + queries_sources
 
 if is_wheel
   python_package_dir = python.get_install_dir(subdir: 'libcaps', pure: false)
@@ -103,21 +33,21 @@ foreach name, file : {
   'store_schema': '../schemas/store.sql',
   'caps_interface': '../schemas/io.libcaps.Caps.varlink',
   'service_interface': '../schemas/org.varlink.service.varlink',
-  'export_page': 'src/operations/export_page.html',
+  'export_page': 'src/queries/export_page.html',
 }
   configure_file(input: 'src/embedded.hpp.in', output: name + '.hpp',
     configuration: {'name': name, 'text': fs.read(file)})
 endforeach
 
-# The catalogue's hash covers the code that makes answers, so a change there lapses cached ones.
-tables = custom_target(output: 'tables.cpp',
-  input: catalogue_files + base_sources + assembler_sources + files('src/devices/topology.cpp'),
-  command: [python, '-B', catalogue_compiler, '@OUTPUT@', '@INPUT@'])
+# The depfile lists every file that the engine's hash covers.
+tables = custom_target(output: 'tables.cpp', depfile: 'tables.d',
+  command: [python, '-B', catalogue_compiler, '@OUTPUT@', '@DEPFILE@', meson.current_source_dir()])
 
 public_includes = include_directories('include')
 private_includes = [public_includes, include_directories('.', 'src')]
 base_dependencies = [dependency('nlohmann_json', version: '>=3.11'), dependency('threads'),
-  dependency('dl'), dependency('libxxhash').partial_dependency(compile_args: true)]
+  dependency('dl'), dependency('libxxhash').partial_dependency(compile_args: true),
+  dependency('fmt', version: '>=9').partial_dependency(compile_args: true)]
 base = declare_dependency(include_directories: private_includes, dependencies: base_dependencies,
   link_with: [
     static_library('caps-base', base_sources, pic: true,
@@ -130,10 +60,9 @@ core_dependencies = [base, dependency('sqlite3')]
 core = declare_dependency(dependencies: core_dependencies,
   link_with: static_library('caps-core', core_sources, pic: true, dependencies: core_dependencies))
 
-worker = executable('caps-worker', worker_sources, assembler_sources,
-  dependencies: [base, dependency('libdrm').partial_dependency(compile_args: true)],
-  link_args: lean_link_args,
-  install: true, install_dir: worker_dir)
+subdir('worker')
+worker = executable('caps-worker', worker_sources, dependencies: [base, worker_dependencies],
+  link_args: lean_link_args, install: true, install_dir: worker_dir)
 
 if is_wheel
   # pip puts capsctl far from the package, so it gets a worker of its own beside it.

@@ -1,9 +1,10 @@
 #!/usr/bin/env python3
 """Compile the catalogue to C++ tables, so that no process parses it at start-up.
 
-usage: compile.py OUTPUT FILE...
+usage: compile.py OUTPUT DEPFILE [LIBRARY_FOLDER]
 
-The catalogue's hash covers every FILE; the build passes the catalogue and the engine's sources.
+Cached answers are kept under a hash of the catalogue and of the library's sources, so a change to
+any code that could sway an answer lapses them.
 """
 
 import hashlib
@@ -112,10 +113,22 @@ def render(folder: Path, hashed: list[Path]) -> str:
     )
 
 
+def hashed_files(folders: list[Path]) -> list[Path]:
+    """Whole folders, so that no list of files can fall behind."""
+    suffixes = (".cpp", ".hpp", ".in", ".json", ".py", ".build")
+    return [
+        path for folder in folders for path in sorted(folder.rglob("*")) if path.suffix in suffixes
+    ]
+
+
 def main() -> None:
     folder = Path(__file__).parent
+    output, depfile, *library = map(Path, sys.argv[1:])
+    hashed = hashed_files([folder, *(top / part for top in library for part in ("src", "worker"))])
+    names = (str(path).replace(" ", "\\ ") for path in hashed)
+    depfile.write_text(f"{output}: {' '.join(names)}\n")
     try:
-        Path(sys.argv[1]).write_text(render(folder, [Path(name) for name in sys.argv[2:]]))
+        output.write_text(render(folder, hashed))
     except CatalogueError as error:
         sys.exit(f"probes: {error}")
 

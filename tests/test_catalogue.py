@@ -33,7 +33,8 @@ class EditedCatalogue:
         path.write_text(path.read_text().replace(old, new, 1))
 
     def compile(self):
-        return run(sys.executable, "-B", self.folder / "probes/compile.py", "tables.cpp")
+        compiler = self.folder / "probes/compile.py"
+        return run(sys.executable, "-B", compiler, "tables.cpp", "tables.d")
 
     def link(self):
         """The build's own objects with new tables: no other C++ is compiled."""

@@ -13,9 +13,9 @@ def test_each_folder_depends_only_on_those_above_it_in_the_manual():
         name for row in table.splitlines()[2:] for name in re.findall(r"`(\w+)`", row.split("|")[1])
     ]
     assert sorted(order) == sorted(path.name for path in SOURCES.iterdir() if path.is_dir())
-    for path in SOURCES.glob("*/*.?pp"):
+    for path in SOURCES.glob("*/**/*.?pp"):
         for used in re.findall(r'#include "(\w+)/', path.read_text()):
-            assert order.index(used) <= order.index(path.parent.name), path
+            assert order.index(used) <= order.index(path.relative_to(SOURCES).parts[0]), path
 
 
 def test_no_header_includes_a_heavy_library():

@@ -14,9 +14,9 @@ constexpr size_t k_hosts_named_per_group = 20;
 
 std::string age_in_words(int64_t seconds) {
   if (seconds < 7200) {
-    return seconds < 120 ? concat(seconds, " s") : concat(seconds / 60, " min");
+    return seconds < 120 ? fmt::format("{} s", seconds) : fmt::format("{} min", seconds / 60);
   }
-  return concat(seconds / 3600, " h");
+  return fmt::format("{} h", seconds / 3600);
 }
 
 void print_hosts(const Json& hosts) {
@@ -25,12 +25,12 @@ void print_hosts(const Json& hosts) {
     Strings devices;
     for (const Json& device : member(host, "devices")) {
       devices.push_back(
-          concat(shown(member(device, "count")), " x ", shown(member(device, "target"))));
+          fmt::format("{} x {}", shown(member(device, "count")), shown(member(device, "target"))));
     }
     Strings toolchains;
     for (const Json& toolchain : member(host, "toolchains")) {
-      toolchains.push_back(
-          concat(shown(member(toolchain, "kind")), " ", shown(member(toolchain, "version"))));
+      toolchains.push_back(fmt::format("{} {}", shown(member(toolchain, "kind")),
+                                       shown(member(toolchain, "version"))));
     }
     const Json& driver = member(host, "driver");
     const char* state = member(host, "problems").empty() ? "ok" : "problems";
@@ -57,7 +57,7 @@ void print_groups(const Json& result) {
     for (size_t index = 0; index < std::min(hosts.size(), k_hosts_named_per_group); ++index) {
       names.push_back(shown(hosts[index]) + (quiet.contains(hosts[index]) ? " (quiet)" : ""));
     }
-    print_line(hosts.size(), hosts.size() == 1 ? " host" : " hosts",
+    print_line("{}{}{}{}{}", hosts.size(), hosts.size() == 1 ? " host" : " hosts",
                &group == &result["groups"][0] ? " with the commonest answers: " : " differing: ",
                join(names, ", "), hosts.size() > names.size() ? ", ..." : "");
     print_changes(group["differences"], "  ");
@@ -70,7 +70,7 @@ Json run_fleet(Context& context, const Invocation& invocation) {
   const Arguments arguments = invocation.argument();
   const std::string& action = arguments.text("action");
   if (!action.empty() && action != "publish") {
-    throw Error(CAPS_BAD_INPUT, "fleet takes `publish` or nothing, not ", quote(action));
+    throw Error(CAPS_BAD_INPUT, "fleet takes `publish` or nothing, not {}", quote(action));
   }
   Redis redis(arguments);
   return action.empty() ? report_fleet(redis, arguments) : publish_host(redis, context, arguments);

@@ -1,8 +1,8 @@
 #include "devices/inventory.hpp"
+#include "engine/snapshot.hpp"
+#include "engine/toolchain_provider.hpp"
 #include "fleet/fleet.hpp"
 #include "fleet/redis.hpp"
-#include "provider/snapshot.hpp"
-#include "provider/toolchain_provider.hpp"
 #include "support/hash.hpp"
 
 #include <map>
@@ -46,7 +46,7 @@ std::string store_answers(Redis& redis, Json answers, uint32_t expiry) {
   }
   const std::string text = dump_json(answers);
   std::string name = digest(text).substr(0, 16);
-  const std::string key = concat(k_answers_prefix, name);
+  const std::string key = fmt::format("{}{}", k_answers_prefix, name);
   const std::string seconds = std::to_string(uint64_t{expiry} + 60);
   if (redis.command({"TTL", key}) <= expiry && redis.command({"EXPIRE", key, seconds}) == 0) {
     redis.command({"SET", key, text, "EX", seconds});
@@ -62,7 +62,8 @@ Json publish_host(Redis& redis, Context& context, const Arguments& arguments) {
   uname(&system);
   const std::string name = arguments.has("host") ? arguments.text("host") : system.nodename;
   if (expiry == 0 || name.empty()) {
-    throw Error(CAPS_BAD_INPUT, name.empty() ? "--host is empty" : "--expire must be 1 or more");
+    throw Error(CAPS_BAD_INPUT, "{}",
+                name.empty() ? "--host is empty" : "--expire must be 1 or more");
   }
   Json record{{"host", name},
               {"answers", nullptr},
@@ -94,8 +95,8 @@ Json publish_host(Redis& redis, Context& context, const Arguments& arguments) {
     }
   }
   record["published"] = redis.now();
-  redis.command(
-      {"SET", concat(k_host_prefix, name), dump_json(record), "EX", std::to_string(expiry)});
+  redis.command({"SET", fmt::format("{}{}", k_host_prefix, name), dump_json(record), "EX",
+                 std::to_string(expiry)});
   record["age"] = 0;
   record["quiet"] = false;
   return {{"hosts", Json::array({record})}};

@@ -34,9 +34,8 @@ redisContext* connect_to(const std::string& address) {
   }
   // Not echoed: a URL may hold a password.
   if (host.empty() || host.find_first_of("@/") != std::string::npos || !port || *port > 65535) {
-    throw Error(CAPS_BAD_INPUT,
-                "the Redis address must be HOST:PORT or a socket's path; a password "
-                "goes in the file that --password-file names");
+    throw Error(CAPS_BAD_INPUT, "the Redis address must be HOST:PORT or a socket's path; a "
+                                "password goes in the file that --password-file names");
   }
   return redisConnectWithTimeout(host.c_str(), static_cast<int>(*port), k_redis_timeout);
 }
@@ -72,7 +71,7 @@ Redis::Redis(const Arguments& options)
     : m_address(option_or_variable(options, "redis", "CAPS_REDIS")),
       m_connection(connect_to(m_address), redisFree) {
   if (!m_connection || m_connection->err != 0) {
-    throw Error(CAPS_SYSTEM_ERROR, "cannot reach Redis at ", quote(m_address), ": ",
+    throw Error(CAPS_SYSTEM_ERROR, "cannot reach Redis at {}: {}", quote(m_address),
                 m_connection ? m_connection->errstr : "out of memory");
   }
   (void)signal(SIGPIPE, SIG_IGN); // hiredis uses write()
@@ -95,13 +94,14 @@ Json Redis::command(const Strings& words) {
                                                 starts.data(), sizes.data())),
       freeReplyObject);
   if (!reply) {
-    throw Error(CAPS_SYSTEM_ERROR, "Redis at ", quote(m_address), " did not answer: ",
+    throw Error(CAPS_SYSTEM_ERROR, "Redis at {} did not answer: {}", quote(m_address),
                 errno == EAGAIN ? "timed out" : printable(m_connection->errstr));
   }
   if (reply->type == REDIS_REPLY_ERROR) {
     // A server may echo the arguments of a command that it does not know.
-    throw Error(CAPS_SYSTEM_ERROR, "Redis at ", quote(m_address), " refused ",
-                words[0] == "AUTH" ? "the password" : concat(words[0], ": ", quote(reply->str)));
+    throw Error(CAPS_SYSTEM_ERROR, "Redis at {} refused {}", quote(m_address),
+                words[0] == "AUTH" ? "the password"
+                                   : fmt::format("{}: {}", words[0], quote(reply->str)));
   }
   return json_of(*reply);
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "operations/arguments.hpp"
+#include "queries/arguments.hpp"
 
 #include <memory>
 

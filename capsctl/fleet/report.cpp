@@ -45,8 +45,8 @@ public:
     std::map<std::string, Json> hosts; // SCAN may give a key twice
     std::string cursor = "0";
     do {
-      const Json page =
-          m_redis.command({"SCAN", cursor, "MATCH", concat(k_host_prefix, "*"), "COUNT", "2000"});
+      const Json page = m_redis.command(
+          {"SCAN", cursor, "MATCH", fmt::format("{}*", k_host_prefix), "COUNT", "2000"});
       cursor = page.at(0);
       Strings request = page.at(1);
       request.insert(request.begin(), "MGET");
@@ -56,7 +56,7 @@ public:
         Json host = parsed_or_null(text);
         if (const Json& published = member(host, "published"); !published.is_number_unsigned()) {
           if (!text.is_null()) {
-            result["warnings"].push_back(concat("the record of ", quote(name), " is damaged"));
+            result["warnings"].push_back(fmt::format("the record of {} is damaged", quote(name)));
           }
         } else if (is_wanted(host)) {
           const int64_t age = now - std::clamp<int64_t>(published.get<int64_t>(), 0, now);
@@ -98,7 +98,8 @@ private:
     const std::string name = digest.is_string() ? digest.get<std::string>() : "";
     const auto [known, is_new] = m_by_digest.try_emplace(name);
     if (is_new) {
-      Json all = parsed_or_null(m_redis.command({"GET", concat(k_answers_prefix, name)}));
+      Json all =
+          parsed_or_null(m_redis.command({"GET", fmt::format("{}{}", k_answers_prefix, name)}));
       Json kept = Json::object();
       for (const auto& [target, entry] : all.items()) {
         if (all.is_object() && (m_targets.empty() || m_targets.contains(target))) {

@@ -1,7 +1,7 @@
 #include "gpu_libraries.hpp"
 
 #include "devices/topology.hpp"
-#include "question/job.hpp"
+#include "engine/job.hpp"
 #include "support/process.hpp"
 #include "support/shared_library.hpp"
 
@@ -21,7 +21,7 @@ constexpr uint16_t k_amd_vendor = 0x1002;
 SharedLibrary load_gpu_library(const char* variable, const char* name) {
   std::string path = environment(variable);
   for (const std::string& prefix : {environment("ROCM_PATH"), std::string("/opt/rocm")}) {
-    const std::string candidate = concat(prefix, "/lib/", name);
+    const std::string candidate = fmt::format("{}/lib/{}", prefix, name);
     if (path.empty() && !prefix.empty() && access(candidate.c_str(), R_OK) == 0) {
       path = candidate;
     }
@@ -42,7 +42,7 @@ Json describe_drm_device(const DrmApi& api, const drmDevice& device) {
   const drmPciBusInfo& bus = *device.businfo.pci;
   const uint16_t id = device.deviceinfo.pci->device_id;
   Json gpu{{"pci", pci_address(bus.domain, uint64_t{bus.bus} << 8 | uint64_t{bus.dev} << 3)},
-           {"deviceId", "0x" + hex_number(id, 4)},
+           {"deviceId", "0x" + fmt::format("{:04x}", id)},
            {"name", nullptr},
            {"drmVersion", nullptr}};
   const bool renders = (device.available_nodes & (1 << DRM_NODE_RENDER)) != 0;
@@ -51,7 +51,7 @@ Json describe_drm_device(const DrmApi& api, const drmDevice& device) {
   uint32_t minor = 0;
   void* handle = nullptr;
   if (node && api.initialise(node.get(), &major, &minor, &handle) == 0) {
-    gpu["drmVersion"] = concat(major, ".", minor);
+    gpu["drmVersion"] = fmt::format("{}.{}", major, minor);
     if (const char* name = api.marketing_name(handle)) {
       gpu["name"] = name;
     }
@@ -66,7 +66,7 @@ Json drm_gpus() {
   // Without DRM_DEVICE_GET_PCI_REVISION, which would wake a sleeping GPU of any vendor.
   const int count = api.get_devices(0, devices.data(), devices.size());
   if (count < 0 && count != -ENOENT) { // that one means no /dev/dri
-    throw Error(CAPS_NO_DEVICE, "drmGetDevices2 failed: ", errno_text(-count));
+    throw Error(CAPS_NO_DEVICE, "drmGetDevices2 failed: {}", errno_text(-count));
   }
   Json gpus = Json::array();
   for (const drmDevice* device : devices) {
@@ -123,8 +123,8 @@ Json hsa_gpus() {
     return 0;
   };
   if (const int failure = status != 0 ? status : api.iterate(collect, &agents)) {
-    throw Error(CAPS_NO_DEVICE, "the HSA runtime failed with status 0x",
-                hex_number(static_cast<uint64_t>(failure), 4));
+    throw Error(CAPS_NO_DEVICE, "the HSA runtime failed with status 0x{}",
+                fmt::format("{:04x}", static_cast<uint64_t>(failure)));
   }
   for (const uint64_t agent : agents) {
     if (api.number(agent, HsaApi::device_type) == HsaApi::k_gpu) {

@@ -1,7 +1,7 @@
 // The main thread only listens, so it sees the host go even while an assembler spins.
 #include "job_server.hpp"
 
-#include "assembler/answerer.hpp"
+#include "assemblers/answerer.hpp"
 #include "support/process.hpp"
 
 #include <condition_variable>
@@ -88,7 +88,7 @@ private:
         add_threads();
       }
       if (!job.folder.empty() && chdir(job.folder.c_str()) != 0) {
-        throw Error(CAPS_SYSTEM_ERROR, "cannot enter ", job.folder, ": ", errno_text(errno));
+        throw Error(CAPS_SYSTEM_ERROR, "cannot enter {}: {}", job.folder, errno_text(errno));
       }
       return {job.number, CAPS_OK, m_answerer->answer(job)};
     } catch (const Error& error) {

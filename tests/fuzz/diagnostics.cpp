@@ -1,7 +1,7 @@
-#include "assembly/diagnostics.hpp"
+#include "model/diagnostics.hpp"
 
-#include "assembly/source.hpp"
-#include "question/answers.hpp"
+#include "model/answers.hpp"
+#include "model/source.hpp"
 
 #include <cstdlib>
 

@@ -1,4 +1,4 @@
-#include "target/target.hpp"
+#include "catalogue/target.hpp"
 
 #include <cstdlib>
 

@@ -1,6 +1,6 @@
-#include "assembly/diagnostics.hpp"
-#include "assembly/source.hpp"
-#include "assembly/spellings.hpp"
+#include "catalogue/spellings.hpp"
+#include "model/diagnostics.hpp"
+#include "model/source.hpp"
 
 #include <doctest/doctest.h>
 

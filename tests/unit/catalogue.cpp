@@ -1,5 +1,5 @@
-#include "question/answers.hpp"
-#include "question/question.hpp"
+#include "engine/question.hpp"
+#include "model/answers.hpp"
 
 #include <doctest/doctest.h>
 

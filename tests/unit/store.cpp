@@ -1,4 +1,4 @@
-#include "store/store.hpp"
+#include "engine/store/store.hpp"
 
 #include "support/scratch.hpp"
 
@@ -67,7 +67,7 @@ TEST_CASE_FIXTURE(StoreFixture, "its files are private") {
   CHECK(list_folder(folder.path()).size() == 4);
   for (const std::string& name : list_folder(folder.path())) {
     struct stat status{};
-    REQUIRE(stat(concat(folder.path(), "/", name).c_str(), &status) == 0);
+    REQUIRE(stat(fmt::format("{}/{}", folder.path(), name).c_str(), &status) == 0);
     CHECK((status.st_mode & ALLPERMS) == 0600);
   }
 }
@@ -83,7 +83,7 @@ TEST_CASE_FIXTURE(StoreFixture, "an open store follows its folder's removal") {
 TEST_CASE_FIXTURE(StoreFixture, "an open store survives having its files cut") {
   put("a", "q", "yes");
   for (const std::string& name : list_folder(folder.path())) {
-    REQUIRE(truncate(concat(folder.path(), "/", name).c_str(), 0) == 0);
+    REQUIRE(truncate(fmt::format("{}/{}", folder.path(), name).c_str(), 0) == 0);
   }
   CHECK(got("a", "q") == "miss");
   put("a", "q", "again");

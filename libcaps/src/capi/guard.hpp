@@ -21,7 +21,7 @@ template <typename Action> caps_status guarded(Action action) noexcept {
 
 template <typename T> T* required(T* pointer, const char* name) {
   if (pointer == nullptr) {
-    throw Error(CAPS_BAD_INPUT, "the argument '", name, "' is NULL");
+    throw Error(CAPS_BAD_INPUT, "the argument '{}' is NULL", name);
   }
   return pointer;
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "operations/context.hpp"
+#include "queries/context.hpp"
 #include "toolchain/discovery.hpp"
 
 struct caps_target {
@@ -21,7 +21,7 @@ struct caps_toolchain {
   // What caps_is_current() checks.
   std::string named;
   std::optional<libcaps::ToolchainChoice> choice; // none for a snapshot
-  libcaps::Witnesses witnesses;
+  libcaps::WatchedPaths watched;
 
   // A list that only grows, so that it needs no lock for fork() to catch held.
   struct KnownTarget {

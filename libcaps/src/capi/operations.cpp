@@ -1,5 +1,5 @@
 // The C API's operations, and the trees that they return. A caps_value is a Json.
-#include "operations/operations.hpp"
+#include "queries/operations.hpp"
 
 #include "capi/guard.hpp"
 #include "capi/handle.hpp"
@@ -23,7 +23,7 @@ Json text_or_none(const char* text) { return text != nullptr ? Json(text) : Json
 Json run_operation(caps_toolchain* toolchain, const char* name, const Json& arguments) {
   const Operation* operation = find_operation(required(name, "operation"));
   if (operation == nullptr) {
-    throw Error(CAPS_BAD_INPUT, quote(name), " is not an operation");
+    throw Error(CAPS_BAD_INPUT, "{} is not an operation", quote(name));
   }
   if (toolchain != nullptr) {
     Context context = toolchain->context();
@@ -176,7 +176,7 @@ caps_status caps_value_integer(const caps_value* value, int64_t* number) {
   return guarded([&] {
     const Json& json = json_of(value);
     if (!json.is_number() && !json.is_boolean()) {
-      throw Error(CAPS_BAD_INPUT, "the value is ", json.type_name(), ", not a number");
+      throw Error(CAPS_BAD_INPUT, "the value is {}, not a number", json.type_name());
     }
     *required(number, "number") =
         json.is_boolean() ? static_cast<int64_t>(json.get<bool>()) : json.get<int64_t>();

@@ -1,10 +1,10 @@
 // The C API's handles, and its typed calls.
 #include "capi/guard.hpp"
 #include "capi/handle.hpp"
+#include "catalogue/occupancy.hpp"
 #include "config.hpp"
-#include "hardware/occupancy.hpp"
-#include "provider/snapshot.hpp"
-#include "provider/toolchain_provider.hpp"
+#include "engine/snapshot.hpp"
+#include "engine/toolchain_provider.hpp"
 
 #include <cstring>
 
@@ -56,14 +56,14 @@ caps_status caps_open(const char* name, unsigned flags, caps_toolchain** toolcha
   return guarded([&] {
     *required(toolchain, "toolchain") = nullptr;
     if ((flags & ~CAPS_NO_CACHE) != 0) {
-      throw Error(CAPS_BAD_INPUT, "caps_open has no flags ", flags);
+      throw Error(CAPS_BAD_INPUT, "caps_open has no flags {}", flags);
     }
     auto handle = std::make_unique<caps_toolchain>(flags == 0 ? Services::Use::everything
                                                               : Services::Use::no_cache);
     handle->named = name != nullptr ? name : "";
     handle->choice.emplace(handle->named);
     const auto session = handle->toolchains.open(handle->named, Reach::anything);
-    handle->witnesses = session->toolchain().witnesses;
+    handle->watched = session->toolchain().watched;
     handle->provider =
         std::make_shared<ToolchainProvider>(session, handle->toolchains, Reach::anything);
     *toolchain = handle.release();
@@ -74,7 +74,7 @@ caps_status caps_open_snapshot(const char* path, caps_toolchain** toolchain) {
   return guarded([&] {
     *required(toolchain, "toolchain") = nullptr;
     auto handle = std::make_unique<caps_toolchain>(Services::Use::everything);
-    handle->witnesses.look_at(required(path, "path"));
+    handle->watched.watch(required(path, "path"));
     handle->provider = open_snapshot(path);
     *toolchain = handle.release();
   });
@@ -83,7 +83,7 @@ caps_status caps_open_snapshot(const char* path, caps_toolchain** toolchain) {
 int caps_is_current(const caps_toolchain* toolchain) {
   bool is_current = false;
   guarded([&] {
-    is_current = required(toolchain, "toolchain")->witnesses.unchanged() &&
+    is_current = required(toolchain, "toolchain")->watched.unchanged() &&
                  (!toolchain->choice || toolchain->choice == ToolchainChoice(toolchain->named));
   });
   return is_current ? 1 : 0;

@@ -85,13 +85,13 @@ const Key& key_named(std::string_view name) {
   if (const Key* key = find_key(name)) {
     return *key;
   }
-  throw Error(CAPS_BAD_INPUT, quote(name), " is not a key", key_suggestion(name));
+  throw Error(CAPS_BAD_INPUT, "{} is not a key{}", quote(name), key_suggestion(name));
 }
 
 std::string key_suggestion(std::string_view name) {
   const std::string_view bare = name.substr(name.find('.') + 1);
   if (const Key* key = find_key(bare)) {
-    return concat("; did you mean ", key->section, ".", key->name, "?");
+    return fmt::format("; did you mean {}.{}?", key->section, key->name);
   }
   std::vector<std::string_view> names;
   for (const Key& key : k_keys) {

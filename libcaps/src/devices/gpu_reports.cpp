@@ -1,7 +1,7 @@
 #include "devices/gpu_reports.hpp"
 
-#include "question/job.hpp"
-#include "worker/launch.hpp"
+#include "engine/job.hpp"
+#include "engine/workers/launch.hpp"
 
 #include <nlohmann/json.hpp>
 
@@ -12,7 +12,7 @@ Json ask_library(const char* name, Strings variables) {
   for (const char* passed :
        {"CAPS_DRM_LIBRARY", "CAPS_HSA_LIBRARY", "LD_LIBRARY_PATH", "ROCM_PATH"}) {
     if (const std::string value = environment(passed); !value.empty()) {
-      variables.push_back(concat(passed, "=", value));
+      variables.push_back(fmt::format("{}={}", passed, value));
     }
   }
   const auto worker = launch_worker({name}, variables);
@@ -24,8 +24,8 @@ Json ask_library(const char* name, Strings variables) {
   }
   const std::string ending = state == Transfer::closed
                                  ? worker->stop()
-                                 : concat("timed out: no answer in ", limit.count(), " ms");
-  return {{"unavailable", concat(name, " ", ending)}, {"failed", true}};
+                                 : fmt::format("timed out: no answer in {} ms", limit.count());
+  return {{"unavailable", fmt::format("{} {}", name, ending)}, {"failed", true}};
 }
 
 } // namespace
@@ -37,7 +37,7 @@ Json ask_runtime(const Environment& environment) {
   for (const auto& [name, value] : environment) {
     // An empty override hides every GPU from older runtimes.
     if (!value.empty() || !name.starts_with("HSA_OVERRIDE")) {
-      variables.push_back(concat(name, "=", value));
+      variables.push_back(fmt::format("{}={}", name, value));
     }
   }
   return ask_library("hsa-runtime", variables);

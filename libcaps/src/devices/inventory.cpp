@@ -1,8 +1,8 @@
 #include "devices/inventory.hpp"
 
+#include "catalogue/target.hpp"
 #include "devices/gpu_reports.hpp"
-#include "store/store.hpp"
-#include "target/target.hpp"
+#include "engine/store/store.hpp"
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
@@ -155,7 +155,7 @@ void add_runtime(const Topology& topology, Caller caller, Json& inventory) {
   report["disagreements"] =
       report.contains("gpus") ? runtime_disagreements(devices, report["gpus"]) : Json::array();
   if (report.erase("failed") > 0) {
-    add_error(inventory, Error(CAPS_SYSTEM_ERROR, report["unavailable"].get<std::string>()));
+    add_error(inventory, Error(CAPS_SYSTEM_ERROR, "{}", report["unavailable"].get<std::string>()));
   }
   inventory["runtime"] = std::move(report);
 }

@@ -25,7 +25,8 @@ std::string without_serial_numbers(std::string_view text) {
 void record_sysroot(const std::string& root, const std::string& archive) {
   const Topology topology(root);
   if (topology.nodes.empty()) {
-    throw Error(CAPS_NO_DEVICE, "there is no KFD topology to record in ", root, k_topology_folder);
+    throw Error(CAPS_NO_DEVICE, "there is no KFD topology to record in {}{}", root,
+                k_topology_folder);
   }
   Strings paths{root + "/sys/module/amdgpu/version", root + "/proc/sys/kernel/osrelease"};
   for (const Node& node : topology.nodes) {
@@ -43,7 +44,7 @@ void record_sysroot(const std::string& root, const std::string& archive) {
       make_folders(folder_of(copy), 0755);
       const Fd output(open(copy.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0644));
       if (const int error = write_all(output.get(), without_serial_numbers(file.text))) {
-        throw Error(CAPS_SYSTEM_ERROR, "cannot write ", copy, ": ", errno_text(error));
+        throw Error(CAPS_SYSTEM_ERROR, "cannot write {}: {}", copy, errno_text(error));
       }
     }
   }
@@ -60,7 +61,7 @@ void record_sysroot(const std::string& root, const std::string& archive) {
   TEMP_FAILURE_RETRY(waitpid(tar, &status, 0));
   const std::string content = memory_file_content(packed.get());
   if (status != 0 || content.empty()) {
-    throw Error(CAPS_SYSTEM_ERROR, "tar failed: ", quote(memory_file_content(complaints.get())));
+    throw Error(CAPS_SYSTEM_ERROR, "tar failed: {}", quote(memory_file_content(complaints.get())));
   }
   replace_file(archive, content);
 }

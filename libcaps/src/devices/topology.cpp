@@ -1,9 +1,9 @@
 #include "devices/topology.hpp"
 
+#include "catalogue/target.hpp"
 #include "support/file.hpp"
 #include "support/hash.hpp"
-#include "target/target.hpp"
-#include "toolchain/witnesses.hpp"
+#include "toolchain/watched_paths.hpp"
 
 #include <nlohmann/json.hpp>
 
@@ -59,7 +59,9 @@ std::string Node::processor() const {
   return "";
 }
 
-std::string Node::device_id() const { return hex_number(properties["device_id"].value_or(0), 4); }
+std::string Node::device_id() const {
+  return fmt::format("{:04x}", properties["device_id"].value_or(0));
+}
 
 std::string Node::pci_address() const {
   const auto location = properties["location_id"];
@@ -67,12 +69,12 @@ std::string Node::pci_address() const {
 }
 
 Topology::Topology(std::string sysroot) : root(std::move(sysroot)) {
-  const std::string folder = concat(root, k_topology_folder);
+  const std::string folder = fmt::format("{}{}", root, k_topology_folder);
   Strings paths{root + "/sys/module/amdgpu/version", root + "/proc/sys/kernel/osrelease",
                 root + "/proc/sys/kernel/random/boot_id", folder + "/generation_id"};
   const size_t first_node = paths.size();
   for (const uint64_t number : numbered_entries(folder + "/nodes")) {
-    nodes.push_back({number, concat(folder, "/nodes/", number)});
+    nodes.push_back({number, fmt::format("{}/nodes/{}", folder, number)});
     paths.push_back(nodes.back().folder + "/properties");
   }
   std::vector<SysfsFile> files = read_sysfs(paths);
@@ -84,10 +86,10 @@ Topology::Topology(std::string sysroot) : root(std::move(sysroot)) {
   }
   if (!files[2].text.empty() && !files[3].text.empty()) {
     // A reload starts the generation again, but makes the folder anew.
-    std::string facts = concat(k_catalogue_hash, files[0].text, files[2].text, files[3].text,
-                               FileStamp::of(folder).text());
+    std::string facts = fmt::format("{}{}{}{}{}", k_catalogue_hash, files[0].text, files[2].text,
+                                    files[3].text, FileStamp::of(folder).text());
     for (const Node& node : nodes) {
-      facts += concat(node.number, " ", node.file.text);
+      facts += fmt::format("{} {}", node.number, node.file.text);
     }
     driver_identity = "driver " + digest(facts);
   }
@@ -96,12 +98,12 @@ Topology::Topology(std::string sysroot) : root(std::move(sysroot)) {
 Strings detail_paths(const Node& node) {
   Strings paths;
   for (const std::string& name : list_folder(node.folder)) {
-    const std::string path = concat(node.folder, "/", name);
+    const std::string path = fmt::format("{}/{}", node.folder, name);
     if (name == "name") {
       paths.push_back(path);
     } else if (name == "mem_banks" || name == "caches") {
       for (const uint64_t number : numbered_entries(path)) {
-        paths.push_back(concat(path, "/", number, "/properties"));
+        paths.push_back(fmt::format("{}/{}/properties", path, number));
       }
     }
   }
@@ -140,9 +142,9 @@ Json read_details(const Topology& topology) {
 
 Error unreadable(const SysfsFile& file) {
   if (file.error == ETIMEDOUT) {
-    return Error(CAPS_TIMEOUT, "reading ", file.path, " stalled, and was given up");
+    return Error(CAPS_TIMEOUT, "reading {} stalled, and was given up", file.path);
   }
-  return Error(CAPS_SYSTEM_ERROR, "cannot read ", file.path, ": ",
+  return Error(CAPS_SYSTEM_ERROR, "cannot read {}: {}", file.path,
                file.error != 0 ? errno_text(file.error) : "it has no simd_count");
 }
 

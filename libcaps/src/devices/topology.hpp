@@ -53,8 +53,7 @@ Json is_integrated(const Node& node);
 // `location` is bus, device and function. The kernel puts a partition's number in the function's
 // three bits or, as proposed, above bit 15; both are dropped.
 inline std::string pci_address(uint64_t domain, uint64_t location) {
-  return concat(hex_number(domain, 4), ":", hex_number(location >> 8 & 0xff, 2), ":",
-                hex_number(location >> 3 & 0x1f, 2));
+  return fmt::format("{:04x}:{:02x}:{:02x}", domain, location >> 8 & 0xff, location >> 3 & 0x1f);
 }
 
 } // namespace libcaps

@@ -1,6 +1,6 @@
 #include "devices/view.hpp"
 
-#include "target/target.hpp"
+#include "catalogue/target.hpp"
 
 #include <algorithm>
 #include <cstdlib>
@@ -20,7 +20,8 @@ std::string variable_in(const Environment& variables, const std::string& name) {
 // `number` counts the nodes that the caller can use, CPUs too.
 VisibleGpu with_override(const Node& node, size_t number, const Environment& variables,
                          View& view) {
-  for (const std::string& name : {concat(k_override, "_", number), std::string(k_override)}) {
+  for (const std::string& name :
+       {fmt::format("{}_{}", k_override, number), std::string(k_override)}) {
     const std::string value = variable_in(variables, name);
     if (value.empty()) {
       continue;
@@ -30,8 +31,10 @@ VisibleGpu with_override(const Node& node, size_t number, const Environment& var
     const bool has_three = parts.size() == 3 && std::ranges::count(value, '.') == 2;
     const std::string processor = has_three ? processor_name(part(0), part(1), part(2)) : "";
     if (!is_processor_name(processor)) {
-      view.errors.emplace_back(CAPS_BAD_INPUT, name, " is ", quote(value),
-                               ", not a version in three decimal parts such as 9.0.10");
+      view.errors.emplace_back(
+          CAPS_BAD_INPUT,
+          fmt::format("{} is {}, not a version in three decimal parts such as 9.0.10", name,
+                      quote(value)));
       return {&node, "", name};
     }
     return {&node, processor, name};
@@ -43,7 +46,7 @@ std::optional<size_t> index_by_uuid(std::string_view digits, const std::vector<V
   std::optional<size_t> match;
   for (size_t index = 0; index < gpus.size() && !digits.empty(); ++index) {
     const uint64_t id = gpus[index].node->properties["unique_id"].value_or(0);
-    if (id != 0 && hex_number(id, 16).starts_with(digits) && std::exchange(match, index)) {
+    if (id != 0 && fmt::format("{:016x}", id).starts_with(digits) && std::exchange(match, index)) {
       return std::nullopt;
     }
   }
@@ -92,11 +95,13 @@ void select(const std::string& name, std::string list, View& view) {
 
 std::string reason_for_none(const Topology& topology, const View& view) {
   if (!view.hidden.empty()) {
-    return concat("every GPU is hidden (", view.hidden.size(), "): ", view.hidden.back().reason);
+    return fmt::format("every GPU is hidden ({}): {}", view.hidden.size(),
+                       view.hidden.back().reason);
   }
   if (topology.nodes.empty()) {
-    return concat("there is no KFD topology in ", topology.root, k_topology_folder,
-                  ": the host has no AMD GPU, or the amdgpu driver is not loaded");
+    return fmt::format("there is no KFD topology in {}{}: the host has no AMD GPU, or the amdgpu "
+                       "driver is not loaded",
+                       topology.root, k_topology_folder);
   }
   return view.errors.empty() ? "the KFD topology has no GPU node" : view.errors.front().what();
 }
@@ -119,10 +124,10 @@ Environment device_environment() {
 Caller this_caller(const std::string& root) {
   const bool has_devices = access((root + "/dev").c_str(), F_OK) == 0;
   return {device_environment(), [root, has_devices](uint64_t minor) {
-            const std::string path = concat(root, "/dev/dri/renderD", minor);
+            const std::string path = fmt::format("{}/dev/dri/renderD{}", root, minor);
             return !has_devices || access(path.c_str(), R_OK | W_OK) == 0
                        ? ""
-                       : concat(path, ": ", errno_text(errno));
+                       : fmt::format("{}: {}", path, errno_text(errno));
           }};
 }
 
@@ -164,17 +169,18 @@ Strings native_targets(const std::string& root) {
   const Topology topology(root);
   const View view = view_of(topology, this_caller(root));
   if (!view.errors.empty()) {
-    throw Error(view.errors[0].status(), "`native` cannot be answered: ", view.errors[0].what());
+    throw Error(view.errors[0].status(), "`native` cannot be answered: {}", view.errors[0].what());
   }
   if (view.visible.empty()) {
-    throw Error(CAPS_NO_DEVICE, "`native` needs a GPU, and ", view.reason);
+    throw Error(CAPS_NO_DEVICE, "`native` needs a GPU, and {}", view.reason);
   }
   Strings targets;
   for (const VisibleGpu& gpu : view.visible) {
     if (gpu.effective_target.empty()) {
       throw Error(CAPS_NOT_KNOWN,
-                  "`native` cannot be answered: the driver gives no target for node ",
-                  gpu.node->number, ", and its PCI id ", gpu.node->device_id(), " is not known");
+                  "`native` cannot be answered: the driver gives no target for node {}, and its "
+                  "PCI id {} is not known",
+                  gpu.node->number, gpu.node->device_id());
     }
     targets.push_back(gpu.effective_target);
   }
@@ -186,7 +192,7 @@ std::string sysroot_for(const std::string& named) {
   const std::string root = named.empty() ? environment("CAPS_SYSROOT") : named;
   struct stat status{};
   if (!root.empty() && (stat(root.c_str(), &status) != 0 || !S_ISDIR(status.st_mode))) {
-    throw Error(CAPS_BAD_INPUT, "the sysroot ", quote(root), " is not a folder",
+    throw Error(CAPS_BAD_INPUT, "the sysroot {} is not a folder{}", quote(root),
                 S_ISREG(status.st_mode) ? "; unpack the archive first" : "");
   }
   return root == "/" ? "" : root;

@@ -14,9 +14,13 @@ namespace libcaps {
 // The one exception of the library. Each interface turns its status into its own kind of error.
 class Error : public std::runtime_error {
 public:
-  template <typename... Parts>
-  explicit Error(caps_status status, const Parts&... parts)
-      : std::runtime_error(concat(parts...)), m_status(status) {}
+  Error(caps_status status, const std::string& message)
+      : std::runtime_error(message), m_status(status) {}
+
+  template <typename First, typename... Rest>
+  Error(caps_status status, fmt::format_string<const First&, const Rest&...> format,
+        const First& first, const Rest&... rest)
+      : Error(status, fmt::format(format, first, rest...)) {}
 
   [[nodiscard]] caps_status status() const { return m_status; }
 

@@ -3,17 +3,16 @@
 #include "support/error.hpp"
 
 #include <array>
-#include <climits>
 #include <cstdio>
-#include <dirent.h>
 #include <fcntl.h>
-#include <ftw.h>
-#include <memory>
+#include <filesystem>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 namespace libcaps {
+
+namespace fs = std::filesystem;
 
 Fd::~Fd() {
   if (m_fd >= 0) {
@@ -72,14 +71,14 @@ std::string read_input(const std::string& path) {
   const int error = path == "-" ? read_all(STDIN_FILENO, text, k_largest_input)
                                 : read_file(path, text, k_largest_input);
   if (error == EFBIG) {
-    throw Error(CAPS_BAD_INPUT, quote(path), " is past the limit of ", k_largest_input >> 20,
-                " MiB");
+    throw Error(CAPS_BAD_INPUT, "{} is past the limit of {} MiB", quote(path),
+                k_largest_input >> 20);
   }
   if (error != 0) {
-    throw Error(CAPS_BAD_INPUT, "cannot read ", quote(path), ": ", errno_text(error));
+    throw Error(CAPS_BAD_INPUT, "cannot read {}: {}", quote(path), errno_text(error));
   }
   if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) {
-    throw Error(CAPS_BAD_INPUT, quote(path), " is UTF-16; save it as UTF-8");
+    throw Error(CAPS_BAD_INPUT, "{} is UTF-16; save it as UTF-8", quote(path));
   }
   return text;
 }
@@ -87,11 +86,11 @@ std::string read_input(const std::string& path) {
 void replace_file(const std::string& path, std::string_view content) {
   const std::string resolved = real_path(path);
   const std::string destination = resolved.empty() ? path : resolved;
-  const std::string draft = concat(destination, ".new", gettid());
+  const std::string draft = fmt::format("{}.new{}", destination, gettid());
   struct stat old{};
   const bool existed = stat(destination.c_str(), &old) == 0;
   if (existed && !S_ISREG(old.st_mode)) {
-    throw Error(CAPS_BAD_INPUT, "cannot replace ", quote(path), ": not a regular file");
+    throw Error(CAPS_BAD_INPUT, "cannot replace {}: not a regular file", quote(path));
   }
   const Fd file(open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
   int error = file ? write_all(file.get(), content) : errno;
@@ -101,14 +100,14 @@ void replace_file(const std::string& path, std::string_view content) {
   }
   if (error != 0) {
     unlink(draft.c_str());
-    throw Error(CAPS_SYSTEM_ERROR, "cannot write ", quote(path), ": ", errno_text(error));
+    throw Error(CAPS_SYSTEM_ERROR, "cannot write {}: {}", quote(path), errno_text(error));
   }
 }
 
 Fd memory_file(std::string_view content) {
   Fd file(memfd_create("libcaps", MFD_CLOEXEC));
   if (const int error = file ? write_all(file.get(), content) : errno) {
-    throw Error(CAPS_SYSTEM_ERROR, "cannot make a file in memory: ", errno_text(error));
+    throw Error(CAPS_SYSTEM_ERROR, "cannot make a file in memory: {}", errno_text(error));
   }
   lseek(file.get(), 0, SEEK_SET);
   return file;
@@ -123,15 +122,16 @@ std::string memory_file_content(int fd) {
 
 Strings list_folder(const std::string& path) {
   Strings names;
-  const std::unique_ptr<DIR, int (*)(DIR*)> folder(opendir(path.c_str()), closedir);
-  while (const dirent* entry = folder ? readdir(folder.get()) : nullptr) {
-    if (entry->d_name[0] != '.') {
-      names.emplace_back(entry->d_name);
+  std::error_code error;
+  for (fs::directory_iterator entry(path, error); entry != end(entry); entry.increment(error)) {
+    if (const std::string_view name = base_name(entry->path().native()); !name.starts_with('.')) {
+      names.emplace_back(name);
     }
   }
   return names;
 }
 
+// std::filesystem cannot give a new folder a mode, and a later chmod would leave it open meanwhile.
 int make_folders(const std::string& path, mode_t mode) {
   if (mkdir(path.c_str(), mode) == 0 || errno == EEXIST) {
     return 0;
@@ -144,21 +144,22 @@ int make_folders(const std::string& path, mode_t mode) {
 }
 
 void remove_tree(const std::string& path) {
-  const auto remove_entry = [](const char* entry, const struct stat*, int, FTW*) {
-    return remove(entry);
-  };
-  nftw(path.c_str(), remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+  std::error_code ignored;
+  fs::remove_all(path, ignored);
 }
 
 std::string real_path(const std::string& path) {
-  std::array<char, PATH_MAX> resolved;
-  return realpath(path.c_str(), resolved.data()) != nullptr ? resolved.data() : "";
+  std::error_code ignored;
+  return fs::canonical(path, ignored);
 }
 
 std::string absolute_path(const std::string& path) {
-  return path.starts_with('/') ? path : concat(real_path("."), "/", path);
+  std::error_code ignored;
+  return fs::absolute(path, ignored);
 }
 
+// These two run dozens of times before a cached answer, and a std::filesystem::path allocates for
+// each of its parts.
 std::string_view base_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }
 
 std::string folder_of(std::string_view path) {

@@ -26,14 +26,14 @@ bool nests_too_deeply(std::string_view text) {
 
 Json parse_json(std::string_view text, std::string_view what) {
   if (nests_too_deeply(text)) {
-    throw Error(CAPS_BAD_INPUT, what, " nests deeper than ", k_deepest_json, " levels");
+    throw Error(CAPS_BAD_INPUT, "{} nests deeper than {} levels", what, k_deepest_json);
   }
   try {
     return Json::parse(text);
   } catch (const Json::exception& error) {
     const std::string_view reason = error.what();
-    throw Error(CAPS_BAD_INPUT, what,
-                " is not JSON:", printable(reason.substr(reason.find(']') + 1, 300)));
+    throw Error(CAPS_BAD_INPUT, "{} is not JSON:{}", what,
+                printable(reason.substr(reason.find(']') + 1, 300)));
   }
 }
 

@@ -66,19 +66,19 @@ pid_t spawn(const Strings& command, const Strings& environment, const std::array
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   if (error != 0) {
-    throw Error(CAPS_SYSTEM_ERROR, "cannot run ", command[0], ": ", errno_text(error));
+    throw Error(CAPS_SYSTEM_ERROR, "cannot run {}: {}", command[0], errno_text(error));
   }
   return pid;
 }
 
 std::string describe_ending(int status) {
   if (!WIFSIGNALED(status)) {
-    return concat("exited with status ", WEXITSTATUS(status));
+    return fmt::format("exited with status {}", WEXITSTATUS(status));
   }
   const char* name = sigabbrev_np(WTERMSIG(status));
   return WTERMSIG(status) == SIGXFSZ
              ? "passed its limit on output"
-             : concat("crashed or was killed (SIG", name != nullptr ? name : "RT", ")");
+             : fmt::format("crashed or was killed (SIG{})", name != nullptr ? name : "RT");
 }
 
 size_t usable_processors() {
@@ -92,7 +92,7 @@ Child::Child(const Strings& command, const Strings& environment)
   fcntl(m_output.get(), F_SETFL, O_APPEND); // so that the child can empty it
   std::array<int, 2> ends{};
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
-    throw Error(CAPS_SYSTEM_ERROR, "cannot make a socket: ", errno_text(errno));
+    throw Error(CAPS_SYSTEM_ERROR, "cannot make a socket: {}", errno_text(errno));
   }
   const Fd theirs(ends[1]);
   m_socket = above_standard_streams(Fd(ends[0]).get());
@@ -120,7 +120,7 @@ std::string Child::stop() {
   std::string ending = m_status ? describe_ending(*m_status) : "crashed or was killed";
   const std::string output = memory_file_content(m_output.get());
   if (const std::string_view words = trim(output); !words.empty()) {
-    ending += concat(": ", quote(words.substr(0, words.find('\n'))));
+    ending += fmt::format(": {}", quote(words.substr(0, words.find('\n'))));
   }
   return ending;
 }

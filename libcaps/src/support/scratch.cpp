@@ -22,10 +22,10 @@ Fd open_folder(const std::string& path) {
 ScratchFolder::ScratchFolder(const std::string& parent) {
   // A sweep may take the folder between its making and its locking.
   do {
-    m_path = concat(parent, "/", k_scratch_prefix, "XXXXXX");
+    m_path = fmt::format("{}/{}XXXXXX", parent, k_scratch_prefix);
     if (mkdtemp(m_path.data()) == nullptr) {
-      throw Error(CAPS_SYSTEM_ERROR, "cannot make a temporary folder in ", quote(parent),
-                  " (TMPDIR): ", errno_text(errno));
+      throw Error(CAPS_SYSTEM_ERROR, "cannot make a temporary folder in {} (TMPDIR): {}",
+                  quote(parent), errno_text(errno));
     }
     m_lock = open_folder(m_path);
     flock(m_lock.get(), LOCK_EX);
@@ -34,7 +34,7 @@ ScratchFolder::ScratchFolder(const std::string& parent) {
 
 void sweep_scratch_folders(const std::string& parent) {
   for (const std::string& name : list_folder(parent)) {
-    const std::string path = concat(parent, "/", name);
+    const std::string path = fmt::format("{}/{}", parent, name);
     const Fd folder = name.starts_with(k_scratch_prefix) ? open_folder(path) : Fd();
     struct stat status{};
     if (folder && fstat(folder.get(), &status) == 0 && status.st_uid == geteuid() &&

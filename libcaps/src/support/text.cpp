@@ -1,9 +1,9 @@
 #include "support/text.hpp"
 
 #include <algorithm>
-#include <array>
 #include <charconv>
 #include <cstdlib>
+#include <fmt/format.h>
 #include <fnmatch.h>
 #include <numeric>
 
@@ -78,19 +78,8 @@ std::optional<uint64_t> parse_number(std::string_view text, int base) {
 }
 
 std::string to_hex(std::string_view bytes, std::string_view separator) {
-  constexpr std::string_view digits = "0123456789abcdef";
-  std::string text;
-  for (const char c : bytes) {
-    const auto byte = static_cast<unsigned char>(c);
-    text.append(text.empty() ? "" : separator) += {digits[byte >> 4], digits[byte & 15]};
-  }
-  return text;
-}
-
-std::string hex_number(uint64_t value, size_t width) {
-  std::array<char, 16> digits{};
-  const std::string text(digits.data(), std::to_chars(digits.begin(), digits.end(), value, 16).ptr);
-  return std::string(width - std::min(width, text.size()), '0') + text;
+  const std::span values(reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size());
+  return fmt::format("{:02x}", fmt::join(values, separator));
 }
 
 std::string from_hex(std::string_view text) {
@@ -110,7 +99,8 @@ std::string printable(std::string_view text) {
 
 std::string quote(std::string_view text) {
   constexpr size_t longest = 200;
-  return concat("'", printable(text.substr(0, longest)), text.size() > longest ? "...'" : "'");
+  return fmt::format("'{}{}", printable(text.substr(0, longest)),
+                     text.size() > longest ? "...'" : "'");
 }
 
 std::string shell_quoted(std::string_view word) {
@@ -135,7 +125,7 @@ std::string suggestion(std::string_view word, std::span<const std::string_view> 
       nearest = candidate;
     }
   }
-  return nearest.empty() ? "" : concat("; did you mean ", nearest, "?");
+  return nearest.empty() ? "" : fmt::format("; did you mean {}?", nearest);
 }
 
 std::string environment(const char* name) {

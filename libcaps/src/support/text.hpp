@@ -2,11 +2,11 @@
 #pragma once
 
 #include <cstdint>
+#include <fmt/core.h>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
-#include <type_traits>
 #include <vector>
 
 namespace libcaps {
@@ -15,19 +15,7 @@ using Strings = std::vector<std::string>;
 
 inline constexpr std::string_view k_blanks = " \t\r\n";
 
-template <typename... Parts> std::string concat(const Parts&... parts) {
-  std::string text;
-  const auto append = [&text]<typename Part>(const Part& part) {
-    if constexpr (std::is_arithmetic_v<Part> && !std::is_same_v<Part, char>) {
-      text += std::to_string(part);
-    } else {
-      text += part;
-    }
-  };
-  (append(parts), ...);
-  return text;
-}
-
+// fmt::join would do, but only through a header that triples the time to compile a small file.
 template <typename Range> std::string join(const Range& items, std::string_view separator) {
   std::string text;
   std::string_view before;
@@ -65,9 +53,6 @@ bool matches_glob(std::string_view pattern, std::string_view text);
 std::optional<uint64_t> parse_number(std::string_view text, int base = 10);
 
 std::string to_hex(std::string_view bytes, std::string_view separator = "");
-
-// In lower case, with zeros in front up to `width`.
-std::string hex_number(uint64_t value, size_t width);
 
 // The bytes of "01 05 00 02".
 std::string from_hex(std::string_view text);

@@ -103,7 +103,7 @@ void read_dynamic(const Fd& file, const std::vector<ElfW(Phdr)>& segments,
 Binary inspect_binary(const std::string& path) {
   const Fd file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
   if (!file) {
-    throw Error(CAPS_NO_TOOLCHAIN, "cannot read ", quote(path), ": ", errno_text(errno));
+    throw Error(CAPS_NO_TOOLCHAIN, "cannot read {}: {}", quote(path), errno_text(errno));
   }
   Binary binary;
   ElfW(Ehdr) header{};

@@ -37,18 +37,18 @@ bool is_whole_library(std::string_view name, std::string_view stem) {
 
 class Search {
 public:
-  Witnesses witnesses;
+  WatchedPaths watched;
   bool took_prefix = false; // so that no executable was asked for by name
 
   // A prefix's toolchains in order of preference: its libraries, then its executables.
   Strings in_prefix(const std::string& prefix, bool first_only) {
     Strings found;
-    if (!S_ISDIR(witnesses.look_at(prefix).mode)) {
+    if (!S_ISDIR(watched.watch(prefix).mode)) {
       return found;
     }
     for (const char* stem : {"libamd_comgr", "libLLVM"}) {
-      for (const std::string& folder : {"lib"s, "lib64"s, concat("lib/", k_multiarch)}) {
-        append(found, entries_of(concat(prefix, "/", folder), [&](std::string_view name) {
+      for (const std::string& folder : {"lib"s, "lib64"s, fmt::format("lib/{}", k_multiarch)}) {
+        append(found, entries_of(fmt::format("{}/{}", prefix, folder), [&](std::string_view name) {
                  return is_whole_library(name, stem);
                }));
         if (first_only && !found.empty()) {
@@ -57,7 +57,7 @@ public:
       }
     }
     for (const char* tool : {"bin/llvm-mc", "bin/clang", "llvm/bin/llvm-mc", "llvm/bin/clang"}) {
-      if (std::string path = concat(prefix, "/", tool); witnesses.look_at(path).exists()) {
+      if (std::string path = fmt::format("{}/{}", prefix, tool); watched.watch(path).exists()) {
         found.push_back(std::move(path));
       }
     }
@@ -66,7 +66,7 @@ public:
 
   Strings system_libraries(const char* stem) {
     Strings found;
-    for (CachedLibrary& library : cached_libraries(stem, witnesses)) {
+    for (CachedLibrary& library : cached_libraries(stem, watched)) {
       if (is_whole_library(library.name, stem)) {
         found.push_back(std::move(library.path));
       }
@@ -80,7 +80,8 @@ public:
 
   std::string on_path(std::string_view name, std::string_view search_path) {
     for (const std::string_view folder : split(search_path, ":")) {
-      if (std::string path = concat(folder, "/", name); S_ISREG(witnesses.look_at(path).mode)) {
+      if (std::string path = fmt::format("{}/{}", folder, name);
+          S_ISREG(watched.watch(path).mode)) {
         return path;
       }
     }
@@ -92,23 +93,25 @@ public:
       if (std::string path = on_path(choice.name, choice.search_path); !path.empty()) {
         return path;
       }
-      if (!witnesses.look_at(choice.name).exists()) {
-        std::string path = find_library(choice.name, {}, witnesses);
+      if (!watched.watch(choice.name).exists()) {
+        std::string path = find_library(choice.name, {}, watched);
         if (path.empty()) {
-          throw Error(CAPS_NO_TOOLCHAIN, "the toolchain ", quote(choice.name),
-                      " was not found on PATH, here, or among the system's libraries");
+          throw Error(
+              CAPS_NO_TOOLCHAIN,
+              "the toolchain {} was not found on PATH, here, or among the system's libraries",
+              quote(choice.name));
         }
         return path;
       }
     }
-    if (!choice.from_rocm_path && !S_ISDIR(witnesses.look_at(choice.name).mode)) {
+    if (!choice.from_rocm_path && !S_ISDIR(watched.watch(choice.name).mode)) {
       return choice.name;
     }
     took_prefix = true;
     const Strings found = in_prefix(choice.name, true);
     if (found.empty()) {
-      throw Error(CAPS_NO_TOOLCHAIN, choice.from_rocm_path ? "ROCM_PATH " : "the prefix ",
-                  quote(choice.name), " holds no libamd_comgr, libLLVM, llvm-mc or clang");
+      throw Error(CAPS_NO_TOOLCHAIN, "{}{} holds no libamd_comgr, libLLVM, llvm-mc or clang",
+                  choice.from_rocm_path ? "ROCM_PATH " : "the prefix ", quote(choice.name));
     }
     return found.front();
   }
@@ -118,7 +121,7 @@ public:
       return rocm.front();
     }
     for (const std::string& library : system_libraries("libLLVM")) {
-      if (witnesses.look_at(library).exists()) {
+      if (watched.watch(library).exists()) {
         return library;
       }
     }
@@ -143,10 +146,10 @@ public:
 private:
   template <typename Filter> Strings entries_of(const std::string& folder, Filter wanted) {
     Strings paths;
-    if (witnesses.look_at(folder).exists()) {
+    if (watched.watch(folder).exists()) {
       for (const std::string& name : list_folder(folder)) {
-        if (std::string path = concat(folder, "/", name);
-            wanted(name) && witnesses.look_at(path).exists()) {
+        if (std::string path = fmt::format("{}/{}", folder, name);
+            wanted(name) && watched.watch(path).exists()) {
           paths.push_back(std::move(path));
         }
       }
@@ -170,12 +173,12 @@ ToolchainChoice::ToolchainChoice(std::string_view named)
 Toolchain find_toolchain(const ToolchainChoice& choice) {
   Search search;
   const std::string path = choice.name.empty() ? search.system_default() : search.named(choice);
-  Toolchain toolchain = identify_toolchain(path, std::move(search.witnesses));
+  Toolchain toolchain = identify_toolchain(path, std::move(search.watched));
   // A prefix may leave its libLLVM to the system, as Debian's do.
   if (search.took_prefix && toolchain.backend == Backend::executable) {
     for (const ToolchainFile& file : toolchain.files) {
       if (is_whole_library(base_name(file.path), "libLLVM")) {
-        return identify_toolchain(file.path, toolchain.witnesses);
+        return identify_toolchain(file.path, toolchain.watched);
       }
     }
   }

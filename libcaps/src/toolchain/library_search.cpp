@@ -27,9 +27,9 @@ std::string string_at(std::string_view cache, size_t offset) {
 
 } // namespace
 
-std::vector<CachedLibrary> cached_libraries(std::string_view prefix, Witnesses& witnesses) {
+std::vector<CachedLibrary> cached_libraries(std::string_view prefix, WatchedPaths& watched) {
   const std::string path = "/etc/ld.so.cache";
-  witnesses.look_at(path);
+  watched.watch(path);
   const MappedFile file(path);
   const std::string_view cache =
       file.bytes().substr(std::min(file.bytes().find(k_cache_magic), file.bytes().size()));
@@ -64,13 +64,13 @@ Strings search_folders(std::string_view search_path, const std::string& origin) 
   return folders;
 }
 
-std::string find_library(const std::string& name, const Strings& folders, Witnesses& witnesses) {
+std::string find_library(const std::string& name, const Strings& folders, WatchedPaths& watched) {
   if (contains(name, "/")) {
-    return witnesses.look_at(name).exists() ? name : "";
+    return watched.watch(name).exists() ? name : "";
   }
   const auto first_in = [&](const Strings& candidates) {
     for (const std::string& folder : candidates) {
-      if (std::string path = concat(folder, "/", name); witnesses.look_at(path).exists()) {
+      if (std::string path = fmt::format("{}/{}", folder, name); watched.watch(path).exists()) {
         return path;
       }
     }
@@ -79,12 +79,12 @@ std::string find_library(const std::string& name, const Strings& folders, Witnes
   if (std::string path = first_in(folders); !path.empty()) {
     return path;
   }
-  for (const CachedLibrary& library : cached_libraries(name, witnesses)) {
-    if (library.name == name && witnesses.look_at(library.path).exists()) {
+  for (const CachedLibrary& library : cached_libraries(name, watched)) {
+    if (library.name == name && watched.watch(library.path).exists()) {
       return library.path;
     }
   }
-  return first_in({concat("/usr/lib/", k_multiarch), "/usr/lib64", "/usr/lib"});
+  return first_in({fmt::format("/usr/lib/{}", k_multiarch), "/usr/lib64", "/usr/lib"});
 }
 
 } // namespace libcaps

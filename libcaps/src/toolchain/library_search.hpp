@@ -2,7 +2,7 @@
 // result against what the loader really mapped.
 #pragma once
 
-#include "toolchain/witnesses.hpp"
+#include "toolchain/watched_paths.hpp"
 
 namespace libcaps {
 
@@ -12,12 +12,12 @@ struct CachedLibrary {
 };
 
 // The entries of the loader's cache whose names start with `prefix`, in the loader's order.
-std::vector<CachedLibrary> cached_libraries(std::string_view prefix, Witnesses& witnesses);
+std::vector<CachedLibrary> cached_libraries(std::string_view prefix, WatchedPaths& watched);
 
 // The folders of an RPATH or RUNPATH, with $ORIGIN filled in.
 Strings search_folders(std::string_view search_path, const std::string& origin);
 
 // Looks in `folders`, then in the cache, then in the system's folders. Empty if it is nowhere.
-std::string find_library(const std::string& name, const Strings& folders, Witnesses& witnesses);
+std::string find_library(const std::string& name, const Strings& folders, WatchedPaths& watched);
 
 } // namespace libcaps

@@ -17,7 +17,7 @@ namespace {
 Backend backend_of(const std::string& path, const Binary& binary) {
   if (binary.form == Binary::Form::executable || binary.form == Binary::Form::script) {
     if (access(path.c_str(), X_OK) != 0) {
-      throw Error(CAPS_NO_TOOLCHAIN, "the toolchain ", quote(path), " is not executable");
+      throw Error(CAPS_NO_TOOLCHAIN, "the toolchain {} is not executable", quote(path));
     }
     return Backend::executable;
   }
@@ -28,8 +28,9 @@ Backend backend_of(const std::string& path, const Binary& binary) {
   if (binary.form == Binary::Form::library && name.starts_with("libLLVM")) {
     return Backend::llvm_library;
   }
-  throw Error(CAPS_NO_TOOLCHAIN, "the toolchain ", quote(path),
-              " is not executable, and is neither libamd_comgr nor libLLVM");
+  throw Error(CAPS_NO_TOOLCHAIN,
+              "the toolchain {} is not executable, and is neither libamd_comgr nor libLLVM",
+              quote(path));
 }
 
 // Breadth first and once per name, as the loader goes.
@@ -57,14 +58,16 @@ void add_libraries(Toolchain& toolchain, const Binary& first) {
         continue;
       }
       names.push_back(name);
-      const std::string path = find_library(name, folders, toolchain.witnesses);
+      const std::string path = find_library(name, folders, toolchain.watched);
       if (path.empty()) {
-        throw Error(CAPS_NO_TOOLCHAIN, "the toolchain ", quote(toolchain.path), " needs ", name,
-                    ", which is not in its run path or on the system (LD_LIBRARY_PATH is ignored)");
+        throw Error(CAPS_NO_TOOLCHAIN,
+                    "the toolchain {} needs {}, which is not in its run path or on the system "
+                    "(LD_LIBRARY_PATH is ignored)",
+                    quote(toolchain.path), name);
       }
       loaded.push_back({inspect_binary(path), path, inherited});
       toolchain.files.push_back(
-          {path, toolchain.witnesses.look_at(path), loaded.back().binary.build_id});
+          {path, toolchain.watched.watch(path), loaded.back().binary.build_id});
     }
   }
 }
@@ -77,8 +80,8 @@ bool Toolchain::files_unchanged() const {
 }
 
 Error toolchain_changed(const Toolchain& toolchain) {
-  return Error(CAPS_TOOLCHAIN_CHANGED, "the toolchain ", toolchain.path,
-               " was replaced while in use; open it again");
+  return Error(CAPS_TOOLCHAIN_CHANGED, "the toolchain {} was replaced while in use; open it again",
+               toolchain.path);
 }
 
 bool is_assembling_library(std::string_view path) {
@@ -87,10 +90,10 @@ bool is_assembling_library(std::string_view path) {
          name.starts_with("libamd_comgr");
 }
 
-Toolchain identify_toolchain(const std::string& path, Witnesses witnesses) {
-  const FileStamp stamp = witnesses.look_at(path);
+Toolchain identify_toolchain(const std::string& path, WatchedPaths watched) {
+  const FileStamp stamp = watched.watch(path);
   if (!S_ISREG(stamp.mode)) {
-    throw Error(CAPS_NO_TOOLCHAIN, "the toolchain ", quote(path),
+    throw Error(CAPS_NO_TOOLCHAIN, "the toolchain {}{}", quote(path),
                 stamp.exists() ? " is not a regular file" : " does not exist or cannot be reached");
   }
   const Binary binary = inspect_binary(path);
@@ -98,15 +101,16 @@ Toolchain identify_toolchain(const std::string& path, Witnesses witnesses) {
   toolchain.path = absolute_path(path);
   toolchain.backend = backend_of(path, binary);
   toolchain.files.push_back({toolchain.path, stamp, binary.build_id});
-  toolchain.witnesses = std::move(witnesses);
+  toolchain.watched = std::move(watched);
   add_libraries(toolchain, binary);
 
   // One multi-call binary may be both clang and llvm-mc, by the name it is run under.
-  std::string facts = concat(k_catalogue_hash, contains(base_name(path), "llvm-mc") ? "m" : "");
+  std::string facts =
+      fmt::format("{}{}", k_catalogue_hash, contains(base_name(path), "llvm-mc") ? "m" : "");
   toolchain.is_cacheable = binary.form != Binary::Form::script;
   for (const ToolchainFile& file : toolchain.files) {
-    facts += concat(" ", file.build_id, " ", file.stamp.text());
-    toolchain.is_cacheable = toolchain.is_cacheable && !file.stamp.is_unsettled();
+    facts += fmt::format(" {} {}", file.build_id, file.stamp.text());
+    toolchain.is_cacheable = toolchain.is_cacheable && !file.stamp.is_too_recent();
   }
   toolchain.fingerprint = digest(facts);
   return toolchain;

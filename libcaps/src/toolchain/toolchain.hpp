@@ -2,7 +2,7 @@
 #pragma once
 
 #include "support/error.hpp"
-#include "toolchain/witnesses.hpp"
+#include "toolchain/watched_paths.hpp"
 
 namespace libcaps {
 
@@ -22,10 +22,11 @@ struct Toolchain {
   // Covers the build ids and stamps of the files, and the catalogue. Answers are cached under it.
   std::string fingerprint;
 
-  // False for a script, which may run anything, and while a stamp is unsettled.
+  // False for a script, which may run anything, and while a file has changed too recently for its
+  // stamp to be trusted.
   bool is_cacheable = true;
 
-  Witnesses witnesses;
+  WatchedPaths watched;
 
   [[nodiscard]] bool files_unchanged() const;
 };
@@ -36,6 +37,6 @@ Error toolchain_changed(const Toolchain& toolchain);
 bool is_assembling_library(std::string_view path);
 
 // The toolchain whose library or executable is at `path`. Throws CAPS_NO_TOOLCHAIN with the cause.
-Toolchain identify_toolchain(const std::string& path, Witnesses witnesses = {});
+Toolchain identify_toolchain(const std::string& path, WatchedPaths watched = {});
 
 } // namespace libcaps

@@ -1,0 +1,4 @@
+capi_sources = files(
+  'operations.cpp',
+  'toolchain.cpp',
+)

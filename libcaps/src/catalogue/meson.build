@@ -1,0 +1,6 @@
+catalogue_sources = files(
+  'catalogue.cpp',
+  'occupancy.cpp',
+  'spellings.cpp',
+  'target.cpp',
+)

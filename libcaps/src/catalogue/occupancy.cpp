@@ -1,0 +1,99 @@
+// The register limits follow LLVM's GCNSubtarget. LDS is rounded up to the hardware's granule,
+// which llc 22 does not do.
+#include "catalogue/occupancy.hpp"
+
+#include <algorithm>
+
+namespace libcaps {
+namespace {
+
+constexpr Value k_usual_workgroup = 256;
+constexpr Value k_most_sgprs = 108; // the numbered ones, with vcc, flat_scratch and xnack_mask
+
+// Looked up once: a call has less than a microsecond.
+struct HardwareKeys {
+  const Key& waves = key_named("wavesPerSimd");
+  const Key& simds = key_named("simdsPerCu");
+  const Key& cus = key_named("cusPerWgp");
+  const Key& barriers = key_named("barriersPerWgp");
+  const Key& largest_workgroup = key_named("maxWorkgroupSize");
+  const Key& file32 = key_named("vgprsPerSimdWave32");
+  const Key& file64 = key_named("vgprsPerSimdWave64");
+  const Key& granule32 = key_named("vgprGranuleWave32");
+  const Key& granule64 = key_named("vgprGranuleWave64");
+  const Key& vgprs = key_named("addressableVgprs");
+  const Key& agprs = key_named("addressableAgprs");
+  const Key& shared_file = key_named("agprsShareVgprFile");
+  const Key& sgpr_file = key_named("sgprsPerSimd");
+  const Key& fixed_sgprs = key_named("fixedSgprs");
+  const Key& lds_per_workgroup = key_named("ldsBytesPerWorkgroup");
+  const Key& lds_per_cu = key_named("ldsBytesPerCu");
+  const Key& lds_granule = key_named("ldsGranule");
+};
+
+constexpr Value divide_up(Value value, Value unit) { return (value + unit - 1) / unit; }
+constexpr Value round_up(Value value, Value unit) { return divide_up(value, unit) * unit; }
+
+} // namespace
+
+caps_occupancy_result occupancy_of(const Target& target, const caps_kernel& kernel) {
+  static const HardwareKeys keys;
+  const auto constant = [&](const Key& key) {
+    return known_value(key, target, table_value(key, target.entry));
+  };
+  const auto require = [&](Value asked, Value most, const char* what) {
+    if (asked > most) {
+      throw Error(CAPS_BAD_INPUT,
+                  "the kernel cannot launch on {}: it has {} {}, and the limit is {}",
+                  target.processor, asked, what, most);
+    }
+  };
+  const Value slots = constant(keys.waves);
+  const Value wave = target.wave(static_cast<int>(kernel.wave));
+  const Value fixed_sgprs = constant(keys.fixed_sgprs);
+  require(kernel.vgprs, constant(keys.vgprs), "VGPRs");
+  require(kernel.agprs, constant(keys.agprs), "AGPRs");
+  require(kernel.sgprs, fixed_sgprs != 0 ? fixed_sgprs : k_most_sgprs, "SGPRs");
+  require(kernel.lds_bytes, constant(keys.lds_per_workgroup), "bytes of LDS");
+  require(kernel.workgroup, constant(keys.largest_workgroup), "work-items in a workgroup");
+
+  caps_occupancy_result result{static_cast<uint32_t>(slots), 0, "hardware"};
+  const auto limit = [&result](Value waves, const char* cause) {
+    if (waves < result.waves_per_simd) {
+      result = {static_cast<uint32_t>(waves), 0, cause};
+    }
+  };
+  const bool shares_file = constant(keys.shared_file) != 0;
+  const Value registers = shares_file && kernel.agprs > 0
+                              ? round_up(kernel.vgprs, 4) + kernel.agprs
+                              : std::max({kernel.vgprs, kernel.agprs, 1U});
+  limit(constant(wave == 32 ? keys.file32 : keys.file64) /
+            round_up(registers, constant(wave == 32 ? keys.granule32 : keys.granule64)),
+        !shares_file && kernel.agprs > kernel.vgprs ? "agprs" : "vgprs");
+  if (table_value(keys.sgpr_file, target.entry) != k_absent) {
+    limit(constant(keys.sgpr_file) / std::max<Value>({kernel.sgprs, fixed_sgprs, 1}), "sgprs");
+  }
+
+  // A workgroup lives in one CU, or from gfx10 on in one workgroup processor.
+  const Value cus = constant(keys.cus);
+  const Value simds = constant(keys.simds) * cus;
+  const Value waves = divide_up(kernel.workgroup != 0 ? kernel.workgroup : k_usual_workgroup, wave);
+  require(waves, result.waves_per_simd * simds, "waves in a workgroup at this register count");
+  Value workgroups = result.waves_per_simd * simds / waves;
+  const auto limit_workgroups = [&](Value most, const char* cause) {
+    workgroups = std::min(workgroups, most);
+    limit(divide_up(most * waves, simds), cause);
+  };
+  if (kernel.lds_bytes > 0) {
+    limit_workgroups(constant(keys.lds_per_cu) * cus /
+                         round_up(kernel.lds_bytes, constant(keys.lds_granule)),
+                     "lds");
+  }
+  if (kernel.workgroup != 0 && waves > 1) {
+    limit_workgroups(std::min(slots * simds / waves, constant(keys.barriers)), "workgroup");
+  }
+  result.workgroups = static_cast<uint32_t>(workgroups);
+  return result;
+}
+
+} // namespace libcaps

@@ -1,0 +1,158 @@
+#include "engine/daemon_client.hpp"
+
+#include "catalogue/tables.hpp"
+#include "config.hpp"
+
+#include <array>
+#include <nlohmann/json.hpp>
+#include <pwd.h>
+#include <unistd.h>
+
+namespace libcaps {
+namespace {
+
+using namespace std::chrono_literals;
+
+// A daemon at work sends a sign of life every 100 ms.
+constexpr Duration k_longest_silence = 400ms;
+constexpr Duration k_longest_wait = 5s;
+constexpr Duration k_shunned_for = 10s;
+constexpr size_t k_keys_per_call = 2048; // with k_longest_plain_line, well inside the message limit
+constexpr size_t k_largest_reply = size_t{64} << 20;
+
+bool is_trusted(uid_t daemon) {
+  if (daemon == 0 || daemon == geteuid()) {
+    return true;
+  }
+  passwd entry{};
+  passwd* found = nullptr;
+  std::array<char, 4096> texts{};
+  getpwnam_r("capsd", &entry, texts.data(), texts.size(), &found);
+  return found != nullptr && entry.pw_uid == daemon;
+}
+
+// Nothing if the daemon hung up before its last reply.
+std::optional<Json> exchange(int socket, const std::string& request, Deadline deadline) {
+  Transfer state = send_all(socket, request, Clock::now() + k_longest_silence);
+  std::string received;
+  for (size_t searched = 0; state == Transfer::done && received.size() < k_largest_reply;) {
+    const size_t end = received.find('\0', searched);
+    if (end == std::string::npos) {
+      searched = received.size();
+      const Deadline now = Clock::now();
+      state = now < deadline ? receive_some(socket, received, now + k_longest_silence)
+                             : Transfer::timed_out;
+      continue;
+    }
+    Json reply = parse_json(std::string_view(received).substr(0, end), "its reply");
+    if (!reply.value("continues", false)) {
+      return reply;
+    }
+    received.erase(0, end + 1);
+    searched = 0;
+  }
+  if (state == Transfer::closed) {
+    return std::nullopt;
+  }
+  throw Error(CAPS_TIMEOUT, "it accepted the connection and then stalled");
+}
+
+} // namespace
+
+DaemonClient::DaemonClient() : m_path(environment("CAPS_SOCKET")), m_was_named(!m_path.empty()) {
+  if (!m_was_named) {
+    m_path = k_default_socket;
+  } else if (lower(m_path) == "none") {
+    m_path.clear();
+  }
+}
+
+Fd DaemonClient::connect_to_daemon() const {
+  Fd connection = connect_unix(m_path, k_longest_silence);
+  if (!connection) {
+    const int error = errno;
+    if (error == ENOENT && !m_was_named) {
+      return connection;
+    }
+    throw Error(error == EAGAIN ? CAPS_TIMEOUT : CAPS_SYSTEM_ERROR, "{}",
+                error == ECONNREFUSED ? "the socket is stale, with nobody listening"
+                                      : errno_text(error));
+  }
+  if (const uid_t user = peer_user(connection.get()); !m_was_named && !is_trusted(user)) {
+    throw Error(CAPS_SYSTEM_ERROR, "it runs as user {}, who is not root, capsd or you", user);
+  }
+  return connection;
+}
+
+Json DaemonClient::call(std::string_view method, Json parameters, Duration patience) {
+  std::unique_lock lock(m_mutex);
+  if (m_path.empty() || Clock::now() < m_shunned_until) {
+    return nullptr;
+  }
+  Fd connection = std::move(m_idle_connection);
+  lock.unlock();
+  try {
+    const auto request = [&] {
+      return fmt::format("{}{}.{}{}{}}}{}", R"({"method":")", k_interface, method,
+                         R"(","more":true,"parameters":)", dump_json(parameters), '\0');
+    };
+    const Deadline deadline = Clock::now() + patience;
+    // The daemon closes a connection that has been idle.
+    auto reply = connection ? exchange(connection.get(), request(), deadline) : std::nullopt;
+    if (!reply) {
+      connection = connect_to_daemon();
+      if (!connection) {
+        return nullptr;
+      }
+      reply = exchange(connection.get(), request(), deadline);
+    }
+    if (!reply || reply->contains("error")) {
+      throw Error(CAPS_SYSTEM_ERROR, "{}",
+                  reply ? "it replied " + quote(dump_json(*reply)) : "it hung up");
+    }
+    Json result = std::move(reply->at("parameters"));
+    lock.lock();
+    m_idle_connection = std::move(connection);
+    m_problem.clear();
+    return result;
+  } catch (const Error& error) {
+    lock.lock();
+    m_problem = error.what();
+    m_shunned_until = error.status() == CAPS_TIMEOUT ? Clock::now() + k_shunned_for : Deadline();
+  } catch (const Json::exception&) {
+    lock.lock();
+    m_problem = "its reply is not Varlink";
+  }
+  return nullptr;
+}
+
+std::vector<std::optional<std::string>> DaemonClient::ask(const std::string& fingerprint,
+                                                          std::span<const std::string_view> keys) {
+  std::vector<std::optional<std::string>> answers(keys.size());
+  for (size_t first = 0; first < keys.size() && !m_path.empty(); first += k_keys_per_call) {
+    const auto part = keys.subspan(first, std::min(k_keys_per_call, keys.size() - first));
+    Json parameters;
+    parameters["fingerprint"] = fingerprint;
+    parameters["catalogue"] = k_catalogue_hash;
+    parameters["questions"] = Json::array_t(part.begin(), part.end());
+    Json reply = call("Ask", std::move(parameters), k_longest_wait);
+    const auto given = reply.find("answers");
+    if (given == reply.end() || !given->is_array() || given->size() != part.size()) {
+      break;
+    }
+    for (size_t index = 0; index < part.size(); ++index) {
+      if (auto* answer = (*given)[index].get_ptr<std::string*>()) {
+        answers[first + index] = std::move(*answer);
+      }
+    }
+  }
+  return answers;
+}
+
+std::string DaemonClient::problem() {
+  const std::lock_guard lock(m_mutex);
+  return m_problem.empty() ? ""
+                           : fmt::format("the daemon at {} is not used: {}", m_path, m_problem);
+}
+
+} // namespace libcaps

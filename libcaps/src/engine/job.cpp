@@ -1,0 +1,52 @@
+#include "engine/job.hpp"
+
+#include "support/fields.hpp"
+
+namespace libcaps {
+
+std::string Job::encoded() const {
+  FieldWriter row;
+  row.number(number).number(static_cast<uint64_t>(kind)).text(target).number(wave64 ? 1 : 0);
+  return row.texts(texts).text(toolchain_kind).text(folder).take();
+}
+
+Job Job::decode(std::string_view message) {
+  FieldReader row(message);
+  const auto text = [&row] { return std::string(row.text()); };
+  return {row.number(), static_cast<Question::Kind>(row.number()),
+          text(),       row.number() != 0,
+          row.texts(),  text(),
+          text()};
+}
+
+std::string JobReply::encoded() const {
+  return FieldWriter().number(number).number(status).texts(answers).take();
+}
+
+JobReply JobReply::decode(std::string_view message) {
+  FieldReader row(message);
+  return {row.number(), static_cast<caps_status>(row.number()), row.texts()};
+}
+
+Transfer Channel::send(std::string_view message, Deadline deadline) const {
+  return send_all(m_socket, FieldWriter().text(message).take(), deadline);
+}
+
+Transfer Channel::receive(std::string& message, Deadline deadline) {
+  while (true) {
+    if (const size_t colon = m_received.find(':'); colon != std::string::npos) {
+      const uint64_t size = FieldReader(m_received).number();
+      if (m_received.size() - colon > size) {
+        message.assign(m_received, colon + 1, size);
+        m_received.erase(0, colon + 1 + size);
+        return Transfer::done;
+      }
+    }
+    if (const Transfer result = receive_some(m_socket, m_received, deadline);
+        result != Transfer::done) {
+      return result;
+    }
+  }
+}
+
+} // namespace libcaps

@@ -1,0 +1,45 @@
+// The messages between a worker and the process that started it.
+#pragma once
+
+#include "engine/question.hpp"
+#include "support/socket.hpp"
+
+namespace libcaps {
+
+// Questions that differ only in their text.
+struct Job {
+  uint64_t number = 0;
+  Question::Kind kind = Question::Kind::description;
+  std::string target;
+  bool wave64 = false;
+  Strings texts;
+  std::string toolchain_kind; // from the description, which a new worker then need not make again
+  std::string folder;         // where a source's .include starts
+
+  [[nodiscard]] std::string encoded() const;
+  static Job decode(std::string_view message);
+};
+
+struct JobReply {
+  uint64_t number = 0;
+  caps_status status = CAPS_OK;
+  Strings answers; // one for each text, or else the error's message
+
+  [[nodiscard]] std::string encoded() const;
+  static JobReply decode(std::string_view message);
+};
+
+// Messages over a stream socket, each with its length in front.
+class Channel {
+public:
+  explicit Channel(int socket) : m_socket(socket) {}
+
+  [[nodiscard]] Transfer send(std::string_view message, Deadline deadline) const;
+  Transfer receive(std::string& message, Deadline deadline);
+
+private:
+  int m_socket;
+  std::string m_received;
+};
+
+} // namespace libcaps

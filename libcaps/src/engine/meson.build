@@ -1,0 +1,18 @@
+# What the host and its worker say to each other.
+protocol_sources = files('job.cpp', 'question.cpp')
+
+engine_sources = files(
+  'daemon_client.cpp',
+  'services.cpp',
+  'session.cpp',
+  'snapshot.cpp',
+  'store/activity.cpp',
+  'store/location.cpp',
+  'store/sqlite.cpp',
+  'store/store.cpp',
+  'toolchain_provider.cpp',
+  'toolchains.cpp',
+  'workers/dispatch.cpp',
+  'workers/launch.cpp',
+  'workers/pool.cpp',
+)

@@ -1,0 +1,54 @@
+// What can be asked of a toolchain. The memo, the daemon, the store and the worker all deal in
+// these questions and in answers that are opaque text to them.
+#pragma once
+
+#include "catalogue/target.hpp"
+
+#include <tuple>
+
+namespace libcaps {
+
+struct Question {
+  enum class Kind : char {
+    description = 'd',     // what the toolchain is
+    mnemonics = 'n',       // the names in its instruction table, for any target
+    limits = 'm',          // what it believes about a target, for the audit
+    probes = 'p',          // the catalogue's lines
+    existence = 'x',       // whether each mnemonic in the text exists
+    line = 'l',            // a verdict on a plain line
+    line_encoding = 'e',   // and its bytes
+    source = 'S',          // a verdict on any text
+    source_encoding = 'E', // and the bytes of each instruction
+    disassembly = 'D'      // the instruction that the hex bytes in the text stand for
+  };
+
+  Kind kind = Kind::description;
+  std::string target;  // canonical; empty where the kind needs none
+  bool wave64 = false; // only for a target whose default is 32
+  std::string text;
+
+  // The question as one text, and back. Throws CAPS_BAD_INPUT unless it is well formed and safe.
+  [[nodiscard]] std::string key() const;
+  static Question from_key(std::string_view key);
+
+  // Whether its answer depends on the toolchain alone and asking can do no harm. Only such a
+  // question is cached or put to the daemon.
+  [[nodiscard]] bool is_safe() const;
+
+  // All but its text.
+  [[nodiscard]] auto mode() const { return std::tie(kind, target, wave64); }
+
+  // Whether many of its kind can go to the assembler together.
+  [[nodiscard]] bool is_batched() const;
+};
+
+// A plain line where the text is one, else a source. A `wave` of 0 is the target's default.
+Question verdict_question(const Target& target, int wave, std::string_view text,
+                          bool encoding = false);
+
+// A lower-case word that could name an instruction.
+bool is_mnemonic(std::string_view word);
+
+inline constexpr size_t k_mnemonics_per_question = 256;
+
+} // namespace libcaps

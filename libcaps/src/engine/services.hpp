@@ -1,0 +1,41 @@
+#pragma once
+
+#include "engine/daemon_client.hpp"
+#include "engine/store/store.hpp"
+#include "engine/workers/pool.hpp"
+#include "support/per_process.hpp"
+
+namespace libcaps {
+
+// The places that answers come from, shared by the sessions of one handle or one daemon.
+class Services {
+public:
+  enum class Use { everything, no_daemon, no_cache };
+
+  explicit Services(Use use = Use::everything, std::string cache_folder = "",
+                    uint64_t cache_limit = 0);
+
+  // Each is null where it is not used.
+  [[nodiscard]] Store* store() const { return m_store.get(); }
+  DaemonClient* daemon() { return m_use == Use::everything ? &m_daemon.get() : nullptr; }
+
+  WorkerPool& workers() { return m_workers.get(); }
+
+  // A client counts in its cache folder, for `status` to read; the daemon, in its memory.
+  void count(const Counters& more, bool reached_store);
+  Counters counted();
+
+private:
+  struct Tally {
+    std::mutex mutex;
+    Counters counters;
+  };
+
+  Use m_use;
+  std::unique_ptr<Store> m_store;
+  PerProcess<DaemonClient> m_daemon;
+  PerProcess<WorkerPool> m_workers;
+  PerProcess<Tally> m_tally;
+};
+
+} // namespace libcaps

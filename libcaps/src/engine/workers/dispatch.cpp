@@ -1,0 +1,234 @@
+#include "engine/workers/dispatch.hpp"
+
+#include "engine/workers/launch.hpp"
+#include "support/scope_exit.hpp"
+#include "support/scratch.hpp"
+
+#include <algorithm>
+#include <deque>
+#include <map>
+#include <ranges>
+
+namespace libcaps {
+namespace {
+
+constexpr size_t k_jobs_per_round = 64;
+constexpr size_t k_pieces_after_failure = 32; // more than two, since each try may be a time-out
+constexpr Duration k_time_per_line{1};
+
+// The questions of one job.
+struct Task {
+  std::span<const Question* const> questions;
+  bool runs_alone = false; // it was under way when a worker died
+  std::optional<Result<Strings>> outcome;
+
+  [[nodiscard]] const Question& first() const { return *questions.front(); }
+};
+
+// Lists of mnemonics are jobs of a good size already, unless each job costs a launch.
+bool can_share_job(const Question& a, const Question& b, Backend backend) {
+  const bool is_list = a.kind == Question::Kind::existence;
+  return (is_list ? backend == Backend::executable : a.is_batched()) && a.mode() == b.mode();
+}
+
+class Dispatcher {
+public:
+  Dispatcher(WorkerPool& pool, const Toolchain& toolchain, const std::string& kind,
+             std::span<const Question* const> questions)
+      : m_pool(pool), m_toolchain(toolchain), m_kind(kind), m_questions(questions),
+        m_answers(questions.size(), std::string()) {
+    // Large enough to hide the cost of starting a run, small enough to keep each thread busy.
+    const size_t largest = toolchain.backend == Backend::llvm_library ? 1024 : 8192;
+    const size_t size = std::clamp<size_t>(questions.size() / usable_processors(), 256, largest);
+    while (!questions.empty()) {
+      size_t count = 1;
+      while (count < std::min(size, questions.size()) &&
+             can_share_job(*questions[0], *questions[count], toolchain.backend)) {
+        ++count;
+      }
+      m_pending.push_back({questions.first(count)});
+      questions = questions.subspan(count);
+    }
+  }
+
+  std::vector<Result<std::string>> run() {
+    while (!m_pending.empty()) {
+      const size_t count = m_pending.front().runs_alone ? 1 : k_jobs_per_round;
+      std::vector<Task> round;
+      for (; round.size() < count && !m_pending.empty(); m_pending.pop_front()) {
+        round.push_back(std::move(m_pending.front()));
+      }
+      run_round(round);
+      for (const Task& task : round | std::views::reverse) {
+        if (!task.outcome) {
+          m_pending.push_front(task);
+        }
+      }
+      for (const Task& task : round) {
+        if (task.outcome) {
+          record_outcome(task, *task.outcome);
+        }
+      }
+    }
+    return std::move(m_answers);
+  }
+
+private:
+  [[nodiscard]] Job job_of(const Task& task, size_t number) const {
+    const Question& first = task.first();
+    Job job{number,
+            first.kind,
+            first.target,
+            first.wave64,
+            {},
+            m_kind,
+            first.is_safe() ? "" : real_path(".")};
+    for (const Question* question : task.questions) {
+      job.texts.push_back(question->text);
+    }
+    return job;
+  }
+
+  [[nodiscard]] Duration limit_for(const Task& task) const {
+    const auto lines = std::ranges::count(task.first().text, '\n') + std::ssize(task.questions) - 1;
+    return m_time_limit + (k_time_per_line * lines);
+  }
+
+  // Gives an outcome to each task that finishes, and to the one that is to blame if some do not.
+  void run_round(std::span<Task> tasks) {
+    std::unique_ptr<Worker> worker;
+    {
+      std::unique_ptr<Worker> taken = m_pool.take(m_toolchain);
+      const ScopeExit put_back([&] { m_pool.put_back(std::move(worker)); });
+      Transfer state = Transfer::done;
+      for (size_t number = 0; number < tasks.size() && state == Transfer::done; ++number) {
+        state = taken->channel.send(job_of(tasks[number], number).encoded(),
+                                    Clock::now() + m_time_limit);
+      }
+      // Jobs start in order, so the first unfinished one has been running since it became that.
+      for (Task& front : tasks) {
+        const Deadline deadline = Clock::now() + limit_for(front);
+        while (!front.outcome && state == Transfer::done) {
+          state = receive_reply(*taken, tasks, deadline);
+        }
+        if (!front.outcome) {
+          blame(front, state, taken->process->stop());
+          break;
+        }
+      }
+      worker = state == Transfer::done ? std::move(taken) : nullptr;
+    }
+    if (!m_toolchain.files_unchanged()) {
+      throw toolchain_changed(m_toolchain);
+    }
+  }
+
+  Transfer receive_reply(Worker& worker, std::span<Task> tasks, Deadline deadline) const {
+    std::string message;
+    const Transfer state = worker.channel.receive(message, deadline);
+    if (state == Transfer::done) {
+      JobReply reply = JobReply::decode(message);
+      auto& outcome = tasks[reply.number].outcome;
+      if (reply.status == CAPS_OK) {
+        outcome.emplace(std::move(reply.answers));
+      } else {
+        outcome.emplace(failure(reply.status, reply.answers.at(0)));
+      }
+    }
+    return state;
+  }
+
+  void blame(Task& task, Transfer state, const std::string& ending) const {
+    if (m_toolchain.backend == Backend::comgr) {
+      sweep_scratch_folders(temporary_folder());
+    }
+    if (state == Transfer::timed_out) {
+      task.outcome.emplace(failure(
+          CAPS_TIMEOUT, fmt::format("timed out: no answer in {} ms", limit_for(task).count())));
+    } else if (task.runs_alone) {
+      task.outcome.emplace(failure(CAPS_TOOLCHAIN_FAILED, ending));
+    }
+    // Otherwise the worker may have idled out, been killed, or died of another job.
+    task.runs_alone = true;
+  }
+
+  [[nodiscard]] Error failure(caps_status status, const std::string& words) const {
+    const bool needs_subject = status == CAPS_TOOLCHAIN_FAILED || status == CAPS_TIMEOUT;
+    return Error(status, "{}{}",
+                 needs_subject ? fmt::format("the toolchain {} ", m_toolchain.path) : "", words);
+  }
+
+  void record_outcome(const Task& task, const Result<Strings>& outcome) {
+    const Error* error = outcome.error();
+    if (error == nullptr) {
+      for (size_t index = 0; index < task.questions.size(); ++index) {
+        answers_of(task)[index] = outcome.value().at(index);
+      }
+      return;
+    }
+    const bool hung = error->status() == CAPS_TIMEOUT;
+    const bool text_may_be_cause = hung || error->status() == CAPS_TOOLCHAIN_FAILED;
+    if (text_may_be_cause && task.questions.size() > 1 && is_healthy(task.first())) {
+      split(task);
+      return;
+    }
+    std::ranges::fill(answers_of(task), *error);
+    if (hung && !m_pending.empty()) {
+      // Nobody waits out one hang for every target, or for every job of a toolchain that is stuck.
+      const bool healthy = is_healthy(task.first());
+      std::erase_if(m_pending, [&](const Task& other) {
+        const bool doomed =
+            !healthy || (!task.first().text.empty() && other.questions.size() == 1 &&
+                         other.first().text == task.first().text);
+        if (doomed) {
+          std::ranges::fill(answers_of(other), *error);
+        }
+        return doomed;
+      });
+    }
+  }
+
+  void split(const Task& task) {
+    const size_t size = ((task.questions.size() - 1) / k_pieces_after_failure) + 1;
+    for (auto rest = task.questions; !rest.empty();) {
+      const size_t count = std::min(size, rest.size());
+      m_pending.push_front({rest.first(count)});
+      rest = rest.subspan(count);
+    }
+  }
+
+  // Whether the assembler still answers for the question's target.
+  bool is_healthy(const Question& failed) {
+    const auto [entry, is_new] = m_health.try_emplace(failed.target, false);
+    if (is_new && !failed.target.empty()) {
+      const Question control{Question::Kind::line, failed.target, false, "s_nop 0"};
+      const std::array<const Question*, 1> questions{&control};
+      entry->second = dispatch(m_pool, m_toolchain, m_kind, questions)[0].error() == nullptr;
+    }
+    return entry->second;
+  }
+
+  std::span<Result<std::string>> answers_of(const Task& task) {
+    const auto first = static_cast<size_t>(task.questions.data() - m_questions.data());
+    return std::span(m_answers).subspan(first, task.questions.size());
+  }
+
+  WorkerPool& m_pool;
+  const Toolchain& m_toolchain;
+  const std::string& m_kind;
+  std::span<const Question* const> m_questions;
+  Duration m_time_limit = time_limit();
+  std::vector<Result<std::string>> m_answers;
+  std::deque<Task> m_pending;
+  std::map<std::string, bool> m_health;
+};
+
+} // namespace
+
+std::vector<Result<std::string>> dispatch(WorkerPool& pool, const Toolchain& toolchain,
+                                          const std::string& kind,
+                                          std::span<const Question* const> questions) {
+  return Dispatcher(pool, toolchain, kind, questions).run();
+}
+
+} // namespace libcaps

@@ -1,0 +1,64 @@
+#include "engine/workers/launch.hpp"
+
+#include "catalogue/tables.hpp"
+#include "config.hpp"
+#include "support/error.hpp"
+
+#include <charconv>
+#include <climits>
+#include <dlfcn.h>
+#include <link.h>
+#include <unistd.h>
+
+namespace libcaps {
+namespace {
+
+// The host may have left the folder that a relative name started from.
+std::string path_of(link_map& library) {
+  std::array<char, PATH_MAX> origin{};
+  dlinfo(&library, RTLD_DI_ORIGIN, origin.data());
+  return fmt::format("{}/{}", origin.data(), base_name(library.l_name));
+}
+
+// Beside the library, or the program that holds it statically. The places of a wheel and a build
+// tree come first, since from those the installed place may lead to a folder that anyone can write.
+std::string worker_path() {
+  Dl_info info{};
+  link_map* module = nullptr;
+  dladdr1(&k_catalogue_hash, &info, reinterpret_cast<void**>(&module), RTLD_DL_LINKMAP);
+  const bool is_program = module == nullptr || module->l_name[0] == '\0';
+  const std::string folder = folder_of(real_path(is_program ? "/proc/self/exe" : path_of(*module)));
+  for (const char* relative : {"caps-worker", "libcaps-worker", "../libcaps/caps-worker",
+                               is_program ? k_worker_from_program : k_worker_from_library}) {
+    std::string path = fmt::format("{}/{}", folder, relative);
+    if (folder.starts_with('/') && access(path.c_str(), X_OK) == 0) {
+      return path;
+    }
+  }
+  return k_installed_worker;
+}
+
+} // namespace
+
+std::unique_ptr<Child> launch_worker(const Strings& arguments, const Strings& variables) {
+  Strings command{worker_path(), std::string(k_catalogue_hash)};
+  command.insert(command.end(), arguments.begin(), arguments.end());
+  const std::string search_path = environment("PATH"); // for wrapper scripts
+  Strings clean{"CLANG_NO_DEFAULT_CONFIG=1", "AMD_COMGR_CACHE=0", "TMPDIR=" + temporary_folder(),
+                "PATH=" + (search_path.empty() ? "/usr/bin:/bin" : search_path)};
+  clean.insert(clean.end(), variables.begin(), variables.end());
+  return std::make_unique<Child>(command, clean);
+}
+
+Duration time_limit() {
+  const std::string text = environment("CAPS_TIMEOUT");
+  double seconds = 10;
+  const char* end = text.data() + text.size();
+  if (!text.empty() &&
+      (std::from_chars(text.data(), end, seconds).ptr != end || !(seconds > 0 && seconds < 1e6))) {
+    throw Error(CAPS_BAD_INPUT, "CAPS_TIMEOUT is {}, not a number of seconds", quote(text));
+  }
+  return std::chrono::ceil<Duration>(std::chrono::duration<double>(seconds));
+}
+
+} // namespace libcaps

@@ -1,0 +1,82 @@
+#include "model/answers.hpp"
+
+#include "support/fields.hpp"
+
+#include <algorithm>
+
+namespace libcaps {
+
+bool Description::knows(std::string_view processor) const {
+  return std::ranges::find(targets, processor) != targets.end();
+}
+
+std::string Description::encoded() const {
+  FieldWriter row;
+  row.text(id).text(kind).text(version).text(llvm_version).texts(targets);
+  return row.number(is_self_contained ? 1 : 0).take();
+}
+
+Description Description::decode(std::string_view answer) {
+  FieldReader row(answer);
+  const auto text = [&row] { return std::string(row.text()); };
+  return {text(), text(), text(), text(), row.texts(), row.number() != 0};
+}
+
+std::string_view Verdict::objection() const {
+  const auto first = std::ranges::find_if(diagnostics, &Diagnostic::is_error);
+  return accepted || first == diagnostics.end() ? "" : std::string_view(first->message);
+}
+
+std::string Verdict::encoded() const {
+  FieldWriter row;
+  row.number(accepted ? 1 : 0).number(diagnostics.size());
+  for (const Diagnostic& each : diagnostics) {
+    row.number(each.line).number(each.column).number(each.is_error ? 1 : 0).text(each.message);
+  }
+  for (const Encoding& encoding : encodings) {
+    row.number(encoding.line).text(encoding.bytes);
+  }
+  return row.take();
+}
+
+Verdict Verdict::decode(std::string_view answer) {
+  FieldReader row(answer);
+  Verdict verdict;
+  verdict.accepted = row.number() != 0;
+  for (uint64_t count = row.number(); count > 0; --count) {
+    verdict.diagnostics.push_back(
+        {row.number(), row.number(), row.number() != 0, std::string(row.text())});
+  }
+  while (!row.done()) {
+    verdict.encodings.push_back({row.number(), std::string(row.text())});
+  }
+  return verdict;
+}
+
+// Few messages are distinct, so each stands once and the probes refer to them by number.
+std::string encode_objections(const Strings& objections) {
+  FieldWriter row;
+  std::vector<std::string_view> seen;
+  for (const std::string_view objection : objections) {
+    const auto index = static_cast<size_t>(std::ranges::find(seen, objection) - seen.begin());
+    row.number(index);
+    if (index == seen.size()) {
+      row.text(seen.emplace_back(objection));
+    }
+  }
+  return row.take();
+}
+
+std::vector<std::string_view> decode_objections(std::string_view answer) {
+  FieldReader row(answer);
+  std::vector<std::string_view> seen;
+  std::vector<std::string_view> objections;
+  objections.reserve(answer.size() / 2); // no entry is shorter
+  while (!row.done()) {
+    const uint64_t index = row.number();
+    objections.push_back(index < seen.size() ? seen[index] : seen.emplace_back(row.text()));
+  }
+  return objections;
+}
+
+} // namespace libcaps

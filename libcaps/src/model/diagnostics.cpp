@@ -1,0 +1,92 @@
+#include "model/diagnostics.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace libcaps {
+namespace {
+
+constexpr size_t k_longest_message = 500;
+
+struct Heading {
+  std::string_view file;
+  size_t line = 0;
+  size_t column = 0;
+  std::string_view severity;
+  std::string_view message;
+};
+
+std::optional<size_t> take_last_number(std::string_view& place) {
+  const size_t colon = place.rfind(':');
+  const auto number =
+      colon == std::string_view::npos ? std::nullopt : parse_number(place.substr(colon + 1));
+  if (number) {
+    place = place.substr(0, colon);
+  }
+  return number;
+}
+
+std::optional<Heading> parse_heading(std::string_view text) {
+  for (size_t at = text.find(": "); at != std::string_view::npos; at = text.find(": ", at + 1)) {
+    const std::string_view rest = text.substr(at + 2);
+    for (const std::string_view severity : {"error: ", "warning: ", "note: "}) {
+      if (!rest.starts_with(severity)) {
+        continue;
+      }
+      Heading heading{text.substr(0, at), 0, 0, severity, rest.substr(severity.size())};
+      const auto last = take_last_number(heading.file);
+      if (!last) {
+        return std::nullopt;
+      }
+      const auto first = take_last_number(heading.file);
+      heading.line = first.value_or(*last);
+      heading.column = first ? *last : 0;
+      return heading;
+    }
+  }
+  return std::nullopt;
+}
+
+bool is_caret_line(std::string_view text) {
+  return contains(text, "^") && text.find_first_not_of(" \t~^") == std::string_view::npos;
+}
+
+} // namespace
+
+std::string ascii_message(std::string_view message) {
+  std::string text = printable(trim(message).substr(0, k_longest_message));
+  std::ranges::replace_if(text, [](unsigned char c) { return c > 0x7f; }, '?');
+  return text;
+}
+
+std::vector<Diagnostic> parse_diagnostics(std::string_view log, std::string_view source_name) {
+  std::vector<Diagnostic> diagnostics;
+  const std::vector<std::string_view> lines = split_lines(log);
+  for (size_t at = 0; at < lines.size(); ++at) {
+    const std::optional<Heading> heading = parse_heading(lines[at]);
+    if (!heading) {
+      continue;
+    }
+    // The echo of the source line could be made to look like a diagnostic.
+    if (at + 2 < lines.size() && is_caret_line(lines[at + 2]) && heading->column > 0) {
+      at += 2;
+    }
+    const bool is_ours = heading->file.ends_with(source_name);
+    if (heading->severity == "note: ") {
+      if (is_ours && !diagnostics.empty() && contains(heading->message, "macro instantiation")) {
+        diagnostics.back().line = heading->line;
+        diagnostics.back().column = heading->column;
+      }
+      continue;
+    }
+    const bool names_other_file = !is_ours && !heading->file.starts_with('<');
+    diagnostics.push_back(
+        {is_ours ? heading->line : 0, is_ours ? heading->column : 0, heading->severity == "error: ",
+         ascii_message(names_other_file ? fmt::format("{}:{}: {}", heading->file, heading->line,
+                                                      heading->message)
+                                        : heading->message)});
+  }
+  return diagnostics;
+}
+
+} // namespace libcaps

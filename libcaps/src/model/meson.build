@@ -1,0 +1,5 @@
+model_sources = files(
+  'answers.cpp',
+  'diagnostics.cpp',
+  'source.cpp',
+)

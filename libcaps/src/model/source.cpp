@@ -1,0 +1,251 @@
+#include "model/source.hpp"
+
+#include <algorithm>
+#include <array>
+#include <set>
+
+namespace libcaps {
+namespace {
+
+constexpr size_t k_longest_plain_line = 1024;
+constexpr std::string_view k_spaces = " \t";
+
+constexpr std::array<std::string_view, 4> k_metadata_blocks{
+    ".amdhsa_kernel", ".amdgpu_metadata", ".amdgpu_pal_metadata", ".amd_kernel_code_t"};
+constexpr std::array<std::string_view, 5> k_macro_blocks{".macro", ".rept", ".rep", ".irp",
+                                                         ".irpc"};
+constexpr std::array<std::string_view, 3> k_macro_ends{".endm", ".endmacro", ".endr"};
+constexpr std::array<std::string_view, 5> k_target_directive_prefixes{
+    ".amdgcn_target", ".amdhsa_", ".amdgpu_", ".amd_", ".hsa_code_object_"};
+
+// Compilers set these for the kernel descriptor, in expressions that older assemblers lack.
+constexpr std::array<std::string_view, 14> k_resource_symbol_suffixes{".num_vgpr",
+                                                                      ".num_agpr",
+                                                                      ".numbered_sgpr",
+                                                                      ".uses_vcc",
+                                                                      ".uses_flat_scratch",
+                                                                      ".num_named_barrier",
+                                                                      ".private_seg_size",
+                                                                      ".has_recursion",
+                                                                      ".has_dyn_sized_stack",
+                                                                      ".max_num_vgpr",
+                                                                      ".max_num_agpr",
+                                                                      ".has_indirect_call",
+                                                                      ".max_num_sgpr",
+                                                                      ".max_num_named_barrier"};
+
+bool is_symbol_character(char c) { return is_word_character(c) || c == '.' || c == '$'; }
+
+std::string_view first_word(std::string_view text) {
+  return {text.begin(), std::ranges::find_if_not(text, is_symbol_character)};
+}
+
+std::string_view after_spaces(std::string_view text) {
+  return text.substr(std::min(text.size(), text.find_first_not_of(k_spaces)));
+}
+
+bool is_one_of(std::string_view word, std::span<const std::string_view> words) {
+  return std::ranges::find(words, word) != words.end();
+}
+
+// A dot may sit in a number or select a register's half. Anywhere else it could name the current
+// address or a symbol that earlier lines change, such as .amdgcn.next_free_vgpr.
+bool is_harmless_dot(std::string_view line, size_t at) {
+  const std::string_view after = first_word(line.substr(at + 1));
+  if (after == "l" || after == "h") {
+    return true;
+  }
+  return after.empty() ? is_digit(line[at - 1]) : is_digit(after[0]);
+}
+
+// Steps over comments, remembering a /* that stays open from one line to the next.
+class CommentScanner {
+public:
+  [[nodiscard]] bool is_open() const { return m_open; }
+
+  // From the first character that is neither comment nor label to the last one that is no comment.
+  std::string_view code_of(std::string_view line) {
+    size_t begin = std::string_view::npos;
+    size_t end = 0;
+    for (size_t at = 0; at < line.size();) {
+      const std::string_view rest = line.substr(at);
+      const bool at_start = begin == std::string_view::npos;
+      if (m_open || rest.starts_with("/*")) {
+        const size_t close = line.find("*/", m_open ? at : at + 2);
+        m_open = close == std::string_view::npos;
+        at = m_open ? line.size() : close + 2;
+      } else if (rest[0] == ';' || rest.starts_with("//") || (at_start && rest[0] == '#')) {
+        break;
+      } else if (rest[0] == ' ' || rest[0] == '\t') {
+        ++at;
+      } else if (const size_t label = at_start ? label_size(rest) : 0) {
+        at += label;
+      } else {
+        begin = std::min(begin, at);
+        end = at += rest[0] == '"' ? string_size(rest) : 1;
+      }
+    }
+    return begin < end ? line.substr(begin, end - begin) : line.substr(line.size());
+  }
+
+private:
+  static size_t string_size(std::string_view text) {
+    size_t at = 1;
+    while (at < text.size() && text[at] != '"') {
+      at += text[at] == '\\' ? 2 : 1;
+    }
+    return std::min(at + 1, text.size());
+  }
+
+  static size_t label_size(std::string_view text) {
+    const size_t name = text[0] == '"' ? string_size(text) : first_word(text).size();
+    const std::string_view rest = after_spaces(text.substr(name));
+    return name > 0 && rest.starts_with(':') ? text.size() - rest.size() + 1 : 0;
+  }
+
+  bool m_open = false;
+};
+
+bool is_target_directive(const SourceLine& line) {
+  const std::string name = lower(line.name);
+  if (name == ".set") {
+    const std::string_view symbol = first_word(after_spaces(line.code.substr(name.size())));
+    return std::ranges::any_of(k_resource_symbol_suffixes,
+                               [&](std::string_view suffix) { return symbol.ends_with(suffix); });
+  }
+  return name != ".amdgpu_lds" && // defines a symbol that instructions use
+         std::ranges::any_of(k_target_directive_prefixes,
+                             [&](std::string_view prefix) { return name.starts_with(prefix); });
+}
+
+} // namespace
+
+std::optional<std::string_view> plain_line(std::string_view text) {
+  // Blank lines before it would change the line number in a diagnostic.
+  text = without_byte_order_mark(text.substr(0, text.find_last_not_of(k_blanks) + 1));
+  if (std::ranges::any_of(text, [](char c) { return c == '\n' || c == '\r' || c == '\0'; })) {
+    return std::nullopt;
+  }
+  const std::string_view line = trim(text.substr(0, text.find(';')));
+  const std::string_view mnemonic = first_word(line);
+  if (line.empty() || line.size() > k_longest_plain_line || !is_letter(line[0]) ||
+      after_spaces(line.substr(mnemonic.size())).starts_with(':')) {
+    return std::nullopt;
+  }
+  for (size_t at = 0; at < line.size(); ++at) {
+    const char c = line[at];
+    if (!is_word_character(c) &&
+        !(c == '.' ? is_harmless_dot(line, at) : contains(" ,[]:\t()+-*|&!~<>^@", {&c, 1}))) {
+      return std::nullopt;
+    }
+  }
+  return line;
+}
+
+std::string normalised_source(std::string_view source) {
+  source = without_byte_order_mark(source);
+  std::string text;
+  text.reserve(source.size());
+  for (size_t at = source.find('\r'); at != std::string_view::npos; at = source.find('\r')) {
+    text.append(source.substr(0, at)) += '\n';
+    source.remove_prefix(at + (source.substr(at).starts_with("\r\n") ? 2 : 1));
+  }
+  return text.append(source);
+}
+
+std::vector<SourceLine> scan_source(std::string_view source) {
+  source = without_byte_order_mark(source);
+  std::vector<SourceLine> lines;
+  CommentScanner comments;
+  std::string metadata_end;
+  int macro_depth = 0;
+  while (!source.empty()) {
+    SourceLine& line = lines.emplace_back();
+    line.text = {source.begin(),
+                 std::ranges::find_if(source, [](char c) { return c == '\n' || c == '\r'; })};
+    source.remove_prefix(line.text.size());
+    source.remove_prefix(std::min<size_t>(source.size(), source.starts_with("\r\n") ? 2 : 1));
+
+    // Metadata may be YAML, where the assembler's comments and strings mean nothing.
+    line.code = metadata_end.empty() ? comments.code_of(line.text) : trim(line.text);
+    line.name = first_word(line.code);
+    line.continues = comments.is_open();
+    line.in_macro = macro_depth > 0;
+    const std::string directive = line.name.starts_with('.') ? lower(line.name) : "";
+    if (!metadata_end.empty()) {
+      line.kind = SourceLine::Kind::metadata;
+      metadata_end = directive == metadata_end ? "" : metadata_end;
+    } else if (is_one_of(directive, k_metadata_blocks)) {
+      line.kind = SourceLine::Kind::metadata;
+      metadata_end = ".end_" + directive.substr(1);
+    } else if (!directive.empty() ||
+               after_spaces(line.code.substr(line.name.size())).starts_with('=')) {
+      line.kind = SourceLine::Kind::directive;
+      macro_depth += is_one_of(directive, k_macro_blocks) ? 1 : 0;
+      macro_depth -= macro_depth > 0 && is_one_of(directive, k_macro_ends) ? 1 : 0;
+    } else if (!line.code.empty()) {
+      line.kind = SourceLine::Kind::instruction;
+    }
+  }
+  return lines;
+}
+
+std::vector<bool> certainly_assembled(const std::vector<SourceLine>& lines) {
+  const auto macro_of = [](const SourceLine& line) {
+    return lower(first_word(after_spaces(line.code.substr(line.name.size()))));
+  };
+  std::set<std::string> macros;
+  std::set<std::string> invoked;
+  bool includes = false; // another file may define any macro
+  for (const SourceLine& line : lines) {
+    const std::string name = lower(line.name);
+    includes = includes || name == ".include";
+    if (name == ".macro") {
+      macros.insert(macro_of(line));
+    } else if (macros.contains(name)) {
+      invoked.insert(name);
+    }
+  }
+  std::vector<bool> certain;
+  int conditions = 0;
+  bool in_unused_macro = false;
+  for (const SourceLine& line : lines) {
+    const std::string name = lower(line.name);
+    conditions += (name.starts_with(".if") ? 1 : 0) - (name == ".endif" ? 1 : 0);
+    in_unused_macro =
+        name == ".macro" ? !invoked.contains(macro_of(line)) : in_unused_macro && line.in_macro;
+    const bool is_pasted = line.code.substr(line.name.size()).starts_with('\\');
+    certain.push_back(line.kind == SourceLine::Kind::instruction && conditions == 0 && !includes &&
+                      !in_unused_macro && !is_pasted && !macros.contains(name));
+  }
+  return certain;
+}
+
+std::string without_target_directives(std::string_view source) {
+  std::string kept;
+  for (const SourceLine& line : scan_source(source)) {
+    if (line.kind == SourceLine::Kind::metadata ||
+        (line.kind == SourceLine::Kind::directive && is_target_directive(line))) {
+      // A label before it stays, and so does either end of a comment that spans lines.
+      kept.append(line.text.begin(), line.code.begin()).append(line.code.end(), line.text.end());
+    } else {
+      kept += line.text;
+    }
+    kept += '\n';
+  }
+  return kept;
+}
+
+std::vector<std::string_view> words_in(std::string_view code) {
+  std::vector<std::string_view> words;
+  while (!code.empty()) {
+    const std::string_view word = first_word(code);
+    if (!word.empty()) {
+      words.push_back(word);
+    }
+    code.remove_prefix(std::max<size_t>(word.size(), 1));
+  }
+  return words;
+}
+
+} // namespace libcaps

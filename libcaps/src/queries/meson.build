@@ -1,0 +1,16 @@
+queries_sources = files(
+  'arguments.cpp',
+  'assemble.cpp',
+  'audit.cpp',
+  'baselines.cpp',
+  'capabilities.cpp',
+  'context.cpp',
+  'explain.cpp',
+  'export.cpp',
+  'hardware.cpp',
+  'instructions.cpp',
+  'matrix.cpp',
+  'operations.cpp',
+  'spell.cpp',
+  'status.cpp',
+)

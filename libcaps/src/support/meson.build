@@ -1,0 +1,13 @@
+support_sources = files(
+  'error.cpp',
+  'fields.cpp',
+  'file.cpp',
+  'fmt.cpp',
+  'hash.cpp',
+  'json.cpp',
+  'process.cpp',
+  'scratch.cpp',
+  'shared_library.cpp',
+  'socket.cpp',
+  'text.cpp',
+)

@@ -1,0 +1,46 @@
+#include "toolchain/watched_paths.hpp"
+
+#include <algorithm>
+#include <ctime>
+#include <sys/stat.h>
+
+namespace libcaps {
+
+FileStamp FileStamp::of(const std::string& path) {
+  struct stat status{};
+  if (stat(path.c_str(), &status) != 0) {
+    return {};
+  }
+  const auto field = [](auto value) { return static_cast<uint64_t>(value); };
+  return {status.st_mode,
+          {field(status.st_ctim.tv_sec), field(status.st_ctim.tv_nsec),
+           field(status.st_mtim.tv_sec), field(status.st_mtim.tv_nsec), field(status.st_size),
+           status.st_dev, status.st_ino}};
+}
+
+std::string FileStamp::text() const {
+  std::string text;
+  for (const uint64_t field : fields) {
+    text.append(std::to_string(field)) += ' ';
+  }
+  return text;
+}
+
+bool FileStamp::is_too_recent() const {
+  const uint64_t changed_at = fields[0];
+  const uint64_t nanoseconds = fields[1];
+  return nanoseconds == 0 && static_cast<uint64_t>(time(nullptr)) <= changed_at + 2;
+}
+
+FileStamp WatchedPaths::watch(const std::string& path) {
+  const auto known = std::ranges::find(m_seen, path, &decltype(m_seen)::value_type::first);
+  return known != m_seen.end() ? known->second
+                               : m_seen.emplace_back(path, FileStamp::of(path)).second;
+}
+
+bool WatchedPaths::unchanged() const {
+  return std::ranges::all_of(
+      m_seen, [](const auto& seen) { return FileStamp::of(seen.first) == seen.second; });
+}
+
+} // namespace libcaps
