@@ -15,6 +15,7 @@ bool has_safe_text(const Question& question) {
   case Kind::description:
   case Kind::mnemonics:
   case Kind::limits:
+  case Kind::constants:
   case Kind::probes:
     return question.text.empty() && !question.wave64;
   case Kind::existence: {

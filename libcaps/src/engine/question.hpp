@@ -13,6 +13,7 @@ struct Question {
     description = 'd',     // what the toolchain is
     mnemonics = 'n',       // the names in its instruction table, for any target
     limits = 'm',          // what it believes about a target, for the audit
+    constants = 'c',       // what can be derived from it about a processor's hardware
     probes = 'p',          // the catalogue's lines
     existence = 'x',       // whether each mnemonic in the text exists
     line = 'l',            // a verdict on a plain line

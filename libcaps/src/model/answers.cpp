@@ -1,5 +1,6 @@
 #include "model/answers.hpp"
 
+#include "support/error.hpp"
 #include "support/fields.hpp"
 
 #include <algorithm>
@@ -77,6 +78,41 @@ std::vector<std::string_view> decode_objections(std::string_view answer) {
     objections.push_back(index < seen.size() ? seen[index] : seen.emplace_back(row.text()));
   }
   return objections;
+}
+
+Existence existence_of(std::string_view objection) {
+  if (objection.starts_with(k_unknown_mnemonic)) {
+    return Existence::unknown_name;
+  }
+  if (contains(objection, "not supported")) {
+    return Existence::not_on_target;
+  }
+  if (objection.empty() || contains(objection, "operand") || contains(objection, "expected") ||
+      contains(objection, "requires wavesize")) {
+    return Existence::exists;
+  }
+  throw Error(CAPS_NOT_KNOWN, "cannot tell whether an instruction exists from the words {}",
+              quote(objection));
+}
+
+std::string encode_constants(const Constants& constants) {
+  std::string answer;
+  for (const auto& [name, value] : constants) {
+    answer += fmt::format("{} {}\n", name, value ? std::to_string(*value) : "absent");
+  }
+  return answer;
+}
+
+Constants decode_constants(std::string_view answer) {
+  Constants constants;
+  for (const std::string_view line : split(answer, "\n")) {
+    const auto words = split(line, " ");
+    if (words.size() != 2 || (words[1] != "absent" && !parse_number(words[1]))) {
+      throw Error(CAPS_SYSTEM_ERROR, "{} is not a constant and its value", quote(line));
+    }
+    constants.emplace(words[0], parse_number(words[1]));
+  }
+  return constants;
 }
 
 } // namespace libcaps

@@ -3,6 +3,8 @@
 
 #include "model/diagnostics.hpp"
 
+#include <map>
+
 namespace libcaps {
 
 struct Description {
@@ -43,5 +45,18 @@ std::vector<std::string_view> decode_objections(std::string_view answer);
 
 // An answer about existence has one of these for each mnemonic.
 enum class Existence : char { exists = 'y', not_on_target = 'n', unknown_name = '?' };
+
+// How the assembler's objection to a mnemonic that no GPU has begins.
+inline constexpr std::string_view k_unknown_mnemonic = "invalid instruction";
+
+// What the assembler's objection to a line says of the line's mnemonic. An empty objection means
+// that it exists. Throws CAPS_NOT_KNOWN if the words do not tell.
+Existence existence_of(std::string_view objection);
+
+// A processor's constants, by their keys in probes/keys/hardware.json, and "xnack" and "sramecc".
+// An empty value means that the processor has no such thing. What is not known has no entry.
+using Constants = std::map<std::string, std::optional<int64_t>, std::less<>>;
+std::string encode_constants(const Constants& constants);
+Constants decode_constants(std::string_view answer);
 
 } // namespace libcaps

@@ -11,8 +11,6 @@
 namespace libcaps {
 namespace {
 
-constexpr std::string_view k_unknown_mnemonic = "invalid instruction";
-
 std::unique_ptr<Assembler> load_assembler(const Toolchain& toolchain, const std::string& kind) {
   switch (toolchain.backend) {
   case Backend::comgr:
@@ -22,23 +20,6 @@ std::unique_ptr<Assembler> load_assembler(const Toolchain& toolchain, const std:
   default:
     return load_executable(toolchain, kind);
   }
-}
-
-// With no operands, the assembler's words tell the three cases apart.
-Existence existence_of(const Verdict& verdict) {
-  const std::string_view objection = verdict.objection();
-  if (objection.starts_with(k_unknown_mnemonic)) {
-    return Existence::unknown_name;
-  }
-  if (contains(objection, "not supported")) {
-    return Existence::not_on_target;
-  }
-  if (verdict.accepted || contains(objection, "operand") || contains(objection, "expected") ||
-      contains(objection, "requires wavesize")) {
-    return Existence::exists;
-  }
-  throw Error(CAPS_NOT_KNOWN, "cannot tell whether an instruction exists from the words {}",
-              quote(objection));
 }
 
 } // namespace
@@ -133,7 +114,7 @@ Strings Answerer::find_mnemonics(const Job& job) {
   auto verdict = verdicts.begin();
   for (const std::string& text : job.texts) {
     for (char& letter : answers.emplace_back(split(text, " ").size(), ' ')) {
-      letter = static_cast<char>(existence_of(*verdict++));
+      letter = static_cast<char>(existence_of((verdict++)->objection()));
     }
   }
   return answers;
