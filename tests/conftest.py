@@ -9,9 +9,11 @@ from harness import PYTHON_PATH, ROOT, Daemon, PatchableLlvm, run
 @pytest.fixture(autouse=True)
 def private_environment(tmp_path, monkeypatch):
     """No test sees the user's cache, daemon, toolchain or GPU settings."""
+    prefixes = ("CAPS_", "CCACHE_", "CONDA_", "HIP_", "HIPCC_", "HSA_", "ROCM_", "VIRTUAL_ENV")
     for name in list(os.environ):
-        if name.startswith(("CAPS_", "HSA_", "ROCM_")) or name.endswith("_VISIBLE_DEVICES"):
+        if name.startswith(prefixes) or name.endswith("_VISIBLE_DEVICES"):
             monkeypatch.delenv(name)
+    monkeypatch.setenv("CCACHE_DISABLE", "1")  # what a test builds stays out of the user's ccache
     (tmp_path / "tmp").mkdir()
     monkeypatch.setenv("TMPDIR", str(tmp_path / "tmp"))
     monkeypatch.setenv("CAPS_CACHE_DIR", str(tmp_path / "cache"))

@@ -30,18 +30,33 @@ LIBLLVM = {
 COMGR = str(LIBRARIES / "libamd_comgr.so.2")
 BACK_ENDS = [LIBLLVM[22], "clang-22", "llvm-mc-22", COMGR]
 
-# scripts/test installs these from conda-forge where it can. They have no build ids.
-CONDA_COMGR = {
-    version: str(prefix)
-    for version in ("6.0.2", "6.3.3")
-    if (prefix := Path(os.environ.get("CAPS_CONDA", ROOT / "build-conda"), version)).is_dir()
-}
+# scripts/test installs these from conda-forge. Give them to `each` or `toolchain_param`, or mark
+# the test, so that a host without them reports a skip. The comgrs have no build ids.
+CONDA = Path(os.environ.get("CAPS_CONDA", ROOT / "build-conda"))
+CONDA_COMGR = {version: str(CONDA / version) for version in ("6.0.2", "6.3.3")}
+LIBLLVM_23 = str(CONDA / "llvm-23/lib/libLLVM.so.23.1")
+CLANG_23 = str(CONDA / "llvm-23/bin/clang-23")
 
+
+def needs_conda(prefix):
+    reason = f"build-conda/{prefix} is not there; scripts/test installs it if it finds micromamba"
+    return pytest.mark.skipif(not (CONDA / prefix / ".complete").exists(), reason=reason)
+
+
+needs_llvm_23 = needs_conda("llvm-23")
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="../shared is not there")
 
 
+def toolchain_param(*values):
+    """One case of a test, which is skipped by name if a toolchain among its values is absent."""
+    paths = [Path(value) for value in values if isinstance(value, (str, Path))]
+    prefixes = [path.relative_to(CONDA).parts[0] for path in paths if CONDA in path.parents]
+    return pytest.param(*values, marks=[needs_conda(prefix) for prefix in prefixes])
+
+
 def each(name, toolchains):
-    return pytest.mark.parametrize(name, toolchains, ids=lambda value: Path(str(value)).name)
+    cases = [toolchain_param(toolchain) for toolchain in toolchains]
+    return pytest.mark.parametrize(name, cases, ids=lambda value: Path(str(value)).name)
 
 
 def run(*command, env=None, check=False, text=True, timeout=120, **options):
