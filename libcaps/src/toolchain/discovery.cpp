@@ -29,12 +29,6 @@ Strings newest_first(Strings paths) {
   return paths;
 }
 
-// libLLVM.so.22.1 and libLLVM-15.so.1, but not a component such as libLLVMCore.so.
-bool is_whole_library(std::string_view name, std::string_view stem) {
-  return name.starts_with(stem) && contains(name, ".so") &&
-         (name[stem.size()] == '.' || name[stem.size()] == '-');
-}
-
 class Search {
 public:
   WatchedPaths watched;
@@ -175,12 +169,9 @@ Toolchain find_toolchain(const ToolchainChoice& choice) {
   const std::string path = choice.name.empty() ? search.system_default() : search.named(choice);
   Toolchain toolchain = identify_toolchain(path, std::move(search.watched));
   // A prefix may leave its libLLVM to the system, as Debian's do.
-  if (search.took_prefix && toolchain.backend == Backend::executable) {
-    for (const ToolchainFile& file : toolchain.files) {
-      if (is_whole_library(base_name(file.path), "libLLVM")) {
-        return identify_toolchain(file.path, toolchain.watched);
-      }
-    }
+  if (const ToolchainFile* library = toolchain.llvm_library();
+      library != nullptr && search.took_prefix && toolchain.backend == Backend::executable) {
+    return identify_toolchain(library->path, toolchain.watched);
   }
   return toolchain;
 }

@@ -79,9 +79,21 @@ bool Toolchain::files_unchanged() const {
       files, [](const ToolchainFile& file) { return FileStamp::of(file.path) == file.stamp; });
 }
 
+const ToolchainFile* Toolchain::llvm_library() const {
+  const auto library = std::ranges::find_if(files, [](const ToolchainFile& file) {
+    return is_whole_library(base_name(file.path), "libLLVM");
+  });
+  return library == files.end() ? nullptr : &*library;
+}
+
 Error toolchain_changed(const Toolchain& toolchain) {
   return Error(CAPS_TOOLCHAIN_CHANGED, "the toolchain {} was replaced while in use; open it again",
                toolchain.path);
+}
+
+bool is_whole_library(std::string_view name, std::string_view stem) {
+  return name.starts_with(stem) && contains(name, ".so") &&
+         (name[stem.size()] == '.' || name[stem.size()] == '-');
 }
 
 bool is_assembling_library(std::string_view path) {

@@ -15,7 +15,8 @@ struct ToolchainFile {
 };
 
 struct Toolchain {
-  std::string path;
+  std::string path;     // the library or program that does the work
+  std::string launcher; // the hipcc, amdclang or ccache that was named and runs it; empty if none
   Backend backend = Backend::executable;
   std::vector<ToolchainFile> files; // its own, then the libraries that do its assembling
 
@@ -29,9 +30,15 @@ struct Toolchain {
   WatchedPaths watched;
 
   [[nodiscard]] bool files_unchanged() const;
+
+  // The whole libLLVM among its files, or null if LLVM is linked into them or split into parts.
+  [[nodiscard]] const ToolchainFile* llvm_library() const;
 };
 
 Error toolchain_changed(const Toolchain& toolchain);
+
+// For the stem "libLLVM": libLLVM.so.22.1 and libLLVM-15.so.1, but not the part libLLVMCore.so.
+bool is_whole_library(std::string_view name, std::string_view stem);
 
 // Whether a library of this name takes part in assembling.
 bool is_assembling_library(std::string_view path);
