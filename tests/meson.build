@@ -13,7 +13,8 @@ endif
 unit_main = static_library('unit-main', 'unit/main.cpp', dependencies: dependency('doctest'))
 
 test('internals', executable('test-internals',
-  'unit/assembly.cpp', 'unit/catalogue.cpp', 'unit/store.cpp', 'unit/targets.cpp',
+  'unit/assembly.cpp', 'unit/catalogue.cpp', 'unit/constants.cpp',
+  'unit/store.cpp', 'unit/targets.cpp',
   link_whole: unit_main, dependencies: [core, dependency('doctest')]))
 
 # As a user would: the public headers, and the oldest standards that they promise.

@@ -1,7 +1,7 @@
-// The main thread only listens, so it sees the host go even while an assembler spins.
+// The main thread only listens, so it notices that the host has gone even while an assembler spins.
 #include "job_server.hpp"
 
-#include "assemblers/answerer.hpp"
+#include "assemblers/job_runner.hpp"
 #include "support/process.hpp"
 
 #include <condition_variable>
@@ -39,14 +39,14 @@ private:
     ++m_unanswered;
     if (m_threads == 0) {
       start_thread();
-    } else if (m_answerer) {
+    } else if (m_runner) {
       add_threads();
     }
     m_arrived.notify_one();
   }
 
   void add_threads() {
-    // comgr takes a global lock, and reports some errors on the process's stderr.
+    // comgr gets one thread, since it takes a global lock and reports some errors on stderr.
     const size_t most = m_is_comgr ? 1 : std::min(usable_processors(), k_most_threads);
     try {
       while (m_threads < std::min(most, m_unanswered)) {
@@ -80,17 +80,17 @@ private:
 
   JobReply answer(const Job& job) {
     try {
-      if (!m_answerer) { // there is one thread until this has succeeded
-        auto answerer = std::make_unique<Answerer>(m_toolchain, m_fingerprint, job.toolchain_kind);
+      if (!m_runner) { // there is one thread until this has succeeded
+        auto runner = std::make_unique<JobRunner>(m_toolchain, m_fingerprint);
         const std::lock_guard lock(m_mutex);
-        m_is_comgr = answerer->backend() == Backend::comgr;
-        m_answerer = std::move(answerer);
+        m_is_comgr = runner->backend() == Backend::comgr;
+        m_runner = std::move(runner);
         add_threads();
       }
       if (!job.folder.empty() && chdir(job.folder.c_str()) != 0) {
         throw Error(CAPS_SYSTEM_ERROR, "cannot enter {}: {}", job.folder, errno_text(errno));
       }
-      return {job.number, CAPS_OK, m_answerer->answer(job)};
+      return {job.number, CAPS_OK, m_runner->run(job)};
     } catch (const Error& error) {
       return {job.number, error.status(), {error.what()}};
     } catch (const std::bad_alloc&) {
@@ -100,7 +100,8 @@ private:
 
   [[noreturn]] void end() const {
     if (m_is_comgr && m_unanswered > 0) {
-      // comgr is still writing to its scratch folder. A new image has no such thread, and no lock.
+      // comgr is still writing to its scratch folder. Executing this program again ends that thread
+      // and releases the folder's lock, so that the folder can be removed.
       execl("/proc/self/exe", "caps-worker", "sweep", m_temporary_folder.c_str(), nullptr);
     }
     if (getpgrp() == getpid()) {
@@ -111,7 +112,7 @@ private:
 
   std::string m_toolchain;
   std::string m_fingerprint;
-  std::string m_temporary_folder = temporary_folder(); // before comgr is given its own
+  std::string m_temporary_folder = temporary_folder(); // read before comgr changes TMPDIR
   Channel m_channel{Child::k_socket};
   std::mutex m_send_mutex;
 
@@ -120,14 +121,15 @@ private:
   std::deque<Job> m_jobs;
   size_t m_unanswered = 0;
   size_t m_threads = 0;
-  std::unique_ptr<Answerer> m_answerer;
+  std::unique_ptr<JobRunner> m_runner;
   bool m_is_comgr = false;
 };
 
 } // namespace
 
 void serve_jobs(const std::string& toolchain, const std::string& fingerprint, Duration idle_limit) {
-  // The default is `ulimit -s`, which clusters set to anything from 2 MiB to gigabytes.
+  // The stack size is fixed, because its default is `ulimit -s`, which clusters set to anything
+  // from 2 MiB to gigabytes.
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
   pthread_attr_setstacksize(&attributes, size_t{8} << 20);

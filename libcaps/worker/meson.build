@@ -1,9 +1,10 @@
 worker_sources = files(
-  'assemblers/answerer.cpp',
   'assemblers/assembler.cpp',
+  'assemblers/checker.cpp',
   'assemblers/comgr.cpp',
+  'assemblers/constants.cpp',
   'assemblers/executable.cpp',
-  'assemblers/judge.cpp',
+  'assemblers/job_runner.cpp',
   'assemblers/limits.cpp',
   'assemblers/llvm_library.cpp',
   'assemblers/mnemonic_table.cpp',
@@ -13,6 +14,19 @@ worker_sources = files(
   'main.cpp',
 )
 
-# Only the vendors' headers: their libraries are loaded at run time.
-worker_dependencies = declare_dependency(include_directories: '.',
-  dependencies: dependency('libdrm').partial_dependency(compile_args: true))
+# Only the vendors' headers are needed, since their libraries are loaded at run time. Those of any
+# version will do. Debian keeps LLVM's in a folder for each version, which meson finds only for the
+# versions that were out when it was released.
+llvm_arguments = []
+foreach header : run_command(python, '-c',
+    'import glob; print(*sorted(glob.glob("/usr/lib/llvm-*/include/llvm-c/Core.h"))[-1:])',
+    check: true).stdout().split()
+  llvm_arguments += '-idirafter' + fs.parent(fs.parent(header))
+endforeach
+cpp.has_header('llvm-c/Core.h', args: llvm_arguments, required: true)
+if not cpp.has_header('amd_comgr/amd_comgr.h')
+  cpp.has_header('amd_comgr.h', required: true)
+endif
+
+worker_dependencies = declare_dependency(include_directories: '.', compile_args: llvm_arguments,
+  dependencies: [dependency('libelf'), dependency('libdrm').partial_dependency(compile_args: true)])

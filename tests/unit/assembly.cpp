@@ -1,6 +1,7 @@
 #include "catalogue/spellings.hpp"
 #include "model/diagnostics.hpp"
 #include "model/source.hpp"
+#include "toolchain/mode.hpp"
 
 #include <doctest/doctest.h>
 
@@ -50,6 +51,23 @@ TEST_CASE("an echoed source line cannot forge a diagnostic") {
   REQUIRE(found.size() == 2);
   CHECK(found[0] == Diagnostic{1, 1, true, "unexpected token"});
   CHECK(found[1] == Diagnostic{0, 0, true, "undefined label"});
+}
+
+TEST_CASE("a warning about the triple is not one about the source") {
+  const auto found = parse_diagnostics("<unknown>:0: warning: no subarch in the target triple\n"
+                                       "<stdin>:1:1: warning: triple\n",
+                                       "<stdin>");
+  CHECK(found == std::vector{Diagnostic{1, 1, false, "triple"}});
+}
+
+TEST_CASE("each shape of processor name has a triple of its own") {
+  for (const auto& [processor, architecture] :
+       {std::pair("gfx90a", "amdgpu9.0a"), std::pair("gfx1100", "amdgpu11.00"),
+        std::pair("gfx1250-strict", "amdgpu12.50s"), std::pair("gfx11-generic", "amdgpu11"),
+        std::pair("gfx12-5-generic", "amdgpu12.5")}) {
+    const Mode mode{{.processor = processor}, false, TripleForm::amdgpu};
+    CHECK(mode.triple() == fmt::format("{}-amd-amdhsa", architecture));
+  }
 }
 
 TEST_CASE("a name with two meanings needs the target that it was written for") {

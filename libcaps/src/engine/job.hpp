@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/question.hpp"
+#include "model/answers.hpp"
 #include "support/socket.hpp"
 
 namespace libcaps {
@@ -13,8 +14,8 @@ struct Job {
   std::string target;
   bool wave64 = false;
   Strings texts;
-  std::string toolchain_kind; // from the description, which a new worker then need not make again
-  std::string folder;         // where a source's .include starts
+  Description toolchain; // as the host knows it, so that a worker need not ask or remember
+  std::string folder;    // where a source's .include starts
 
   [[nodiscard]] std::string encoded() const;
   static Job decode(std::string_view message);

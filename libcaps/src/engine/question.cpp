@@ -35,8 +35,12 @@ bool has_canonical_target(const Question& question) {
     return question.target.empty();
   }
   const Target target = parse_target(question.target);
-  return target.name() == question.target &&
-         (!question.wave64 || (target.has_wave(32) && target.has_wave(64)));
+  if (question.kind == Kind::constants) {
+    return target.processor == question.target;
+  }
+  // Only the toolchain knows the wave sizes of a processor that the catalogue lacks.
+  return target.name() == question.target && (!question.wave64 || target.entry == nullptr ||
+                                              (target.has_wave(32) && target.has_wave(64)));
 }
 
 } // namespace

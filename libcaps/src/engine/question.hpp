@@ -28,7 +28,8 @@ struct Question {
   bool wave64 = false; // only for a target whose default is 32
   std::string text;
 
-  // The question as one text, and back. Throws CAPS_BAD_INPUT unless it is well formed and safe.
+  // Converts the question to a single text, and back. from_key() throws CAPS_BAD_INPUT unless the
+  // question is well formed and safe.
   [[nodiscard]] std::string key() const;
   static Question from_key(std::string_view key);
 
@@ -36,18 +37,19 @@ struct Question {
   // question is cached or put to the daemon.
   [[nodiscard]] bool is_safe() const;
 
-  // All but its text.
+  // Everything but the text. Questions can share a job only if this is equal.
   [[nodiscard]] auto mode() const { return std::tie(kind, target, wave64); }
 
   // Whether many of its kind can go to the assembler together.
   [[nodiscard]] bool is_batched() const;
 };
 
-// A plain line where the text is one, else a source. A `wave` of 0 is the target's default.
+// Asks about the text as a plain line if it is one, and otherwise as a source. A `wave` of 0 means
+// the target's default.
 Question verdict_question(const Target& target, int wave, std::string_view text,
                           bool encoding = false);
 
-// A lower-case word that could name an instruction.
+// Whether this is a lower-case word that could name an instruction.
 bool is_mnemonic(std::string_view word);
 
 inline constexpr size_t k_mnemonics_per_question = 256;

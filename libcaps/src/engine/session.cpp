@@ -156,7 +156,7 @@ private:
     if (!std::ranges::is_sorted(entries, {}, place)) {
       std::ranges::sort(entries, {}, place); // those that can share a run, together
     }
-    ask_worker(entries, description.kind);
+    ask_worker(entries, description);
 
     std::erase_if(m_open, [](const Entry* entry) { return !entry->answer; });
     if (describes && !m_open.empty()) {
@@ -185,7 +185,7 @@ private:
     std::erase_if(m_uncached, is_refused);
   }
 
-  void ask_worker(std::span<Entry* const> entries, const std::string& kind) {
+  void ask_worker(std::span<Entry* const> entries, const Description& description) {
     if (entries.empty()) {
       return;
     }
@@ -195,7 +195,7 @@ private:
       questions.push_back(&m_questions[index_of(entry)]);
     }
     const Deadline start = Clock::now();
-    const auto answers = dispatch(m_services.workers(), m_toolchain, kind, questions);
+    const auto answers = dispatch(m_services.workers(), m_toolchain, description, questions);
     for (size_t at = 0; at < entries.size(); ++at) {
       if (const Error* error = answers[at].error()) {
         m_errors[index_of(entries[at])] = *error;

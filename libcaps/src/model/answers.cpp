@@ -14,13 +14,19 @@ bool Description::knows(std::string_view processor) const {
 std::string Description::encoded() const {
   FieldWriter row;
   row.text(id).text(kind).text(version).text(llvm_version).texts(targets);
-  return row.number(is_self_contained ? 1 : 0).take();
+  return row.number(is_self_contained ? 1 : 0).number(static_cast<uint64_t>(triple_form)).take();
 }
 
 Description Description::decode(std::string_view answer) {
   FieldReader row(answer);
   const auto text = [&row] { return std::string(row.text()); };
-  return {text(), text(), text(), text(), row.texts(), row.number() != 0};
+  return {text(),
+          text(),
+          text(),
+          text(),
+          row.texts(),
+          row.number() != 0,
+          !row.done() && row.number() != 0 ? TripleForm::amdgpu : TripleForm::amdgcn};
 }
 
 std::string_view Verdict::objection() const {
@@ -54,7 +60,7 @@ Verdict Verdict::decode(std::string_view answer) {
   return verdict;
 }
 
-// Few messages are distinct, so each stands once and the probes refer to them by number.
+// Few messages are distinct, so each is written only once, and is referred to by number after that.
 std::string encode_objections(const Strings& objections) {
   FieldWriter row;
   std::vector<std::string_view> seen;

@@ -7,6 +7,10 @@
 
 namespace libcaps {
 
+// LLVM 23 renamed the triple amdgcn-amd-amdhsa to one for each processor, such as
+// amdgpu9.42-amd-amdhsa. Later versions warn about the old form, and plan to refuse it.
+enum class TripleForm : char { amdgcn, amdgpu };
+
 struct Description {
   std::string id;
   std::string kind; // comgr, libLLVM, clang or llvm-mc
@@ -14,8 +18,9 @@ struct Description {
   std::string llvm_version; // empty where comgr does not show it
   Strings targets;
 
-  // False for a wrapper, whose own files do not hold the assembler.
+  // False for a wrapper, which runs an assembler that is not in its own files.
   bool is_self_contained = true;
+  TripleForm triple_form = TripleForm::amdgcn; // the newest form that it takes
 
   [[nodiscard]] bool knows(std::string_view processor) const;
   [[nodiscard]] std::string encoded() const;
@@ -38,8 +43,8 @@ struct Verdict {
   static Verdict decode(std::string_view answer);
 };
 
-// The assembler's objection to each of k_probes, empty where it has none. The decoded views point
-// into the answer.
+// The assembler's objection to each of k_probes, which is empty if it accepts the probe. The
+// decoded views point into the answer.
 std::string encode_objections(const Strings& objections);
 std::vector<std::string_view> decode_objections(std::string_view answer);
 

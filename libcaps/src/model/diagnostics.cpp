@@ -67,7 +67,7 @@ std::vector<Diagnostic> parse_diagnostics(std::string_view log, std::string_view
     if (!heading) {
       continue;
     }
-    // The echo of the source line could be made to look like a diagnostic.
+    // The echo of the source line is skipped, because it could be made to look like a diagnostic.
     if (at + 2 < lines.size() && is_caret_line(lines[at + 2]) && heading->column > 0) {
       at += 2;
     }
@@ -77,6 +77,10 @@ std::vector<Diagnostic> parse_diagnostics(std::string_view log, std::string_view
         diagnostics.back().line = heading->line;
         diagnostics.back().column = heading->column;
       }
+      continue;
+    }
+    // The triple is our choice, so a warning about it says nothing about the source.
+    if (!is_ours && heading->severity == "warning: " && contains(heading->message, "triple")) {
       continue;
     }
     const bool names_other_file = !is_ours && !heading->file.starts_with('<');

@@ -7,13 +7,14 @@ namespace libcaps {
 struct Diagnostic {
   size_t line = 0; // from 1; 0 where the assembler names no line of the source
   size_t column = 0;
-  bool is_error = true; // else a warning
+  bool is_error = true; // false for a warning
   std::string message;
 
   bool operator==(const Diagnostic&) const = default;
 };
 
-// Cut short, and ASCII alone: a message may quote any byte of the source, and travels in JSON.
+// Shortens a message and reduces it to ASCII, because it may quote any byte of the source and must
+// travel in JSON.
 std::string ascii_message(std::string_view message);
 
 // Reads LLVM's "name:line:column: severity: message" lines, where `source_name` is how the name of

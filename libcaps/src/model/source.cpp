@@ -63,7 +63,7 @@ class CommentScanner {
 public:
   [[nodiscard]] bool is_open() const { return m_open; }
 
-  // From the first character that is neither comment nor label to the last one that is no comment.
+  // Gives the line without the labels and comments before its code, and the comments after it.
   std::string_view code_of(std::string_view line) {
     size_t begin = std::string_view::npos;
     size_t end = 0;
@@ -121,7 +121,7 @@ bool is_target_directive(const SourceLine& line) {
 } // namespace
 
 std::optional<std::string_view> plain_line(std::string_view text) {
-  // Blank lines before it would change the line number in a diagnostic.
+  // Only the end is trimmed here, since leading blank lines change the line number of a diagnostic.
   text = without_byte_order_mark(text.substr(0, text.find_last_not_of(k_blanks) + 1));
   if (std::ranges::any_of(text, [](char c) { return c == '\n' || c == '\r' || c == '\0'; })) {
     return std::nullopt;

@@ -5,12 +5,12 @@
 
 namespace libcaps {
 
-// The instruction, without blanks around it or a ";" comment, if the text is one plain line: a
-// line that can neither reach outside the assembler nor sway a neighbour in a batch. Only these are
-// batched, cached, or assembled by the daemon.
+// A plain line is a single instruction that can neither read a file nor affect another line in a
+// batch. Only plain lines are batched, cached, or assembled by the daemon. If the text is one, this
+// gives it without the blanks around it or a ";" comment.
 std::optional<std::string_view> plain_line(std::string_view text);
 
-// Without a byte-order mark, and with "\n" for every kind of line ending.
+// Removes a byte-order mark, and turns every kind of line ending into "\n".
 std::string normalised_source(std::string_view source);
 
 struct SourceLine {
@@ -31,11 +31,11 @@ struct SourceLine {
 // The views point into `source`, which may have a byte-order mark and any line endings.
 std::vector<SourceLine> scan_source(std::string_view source);
 
-// For each line, whether it is an instruction that is sure to be assembled as it stands: not under
-// an .if, not in a macro that nothing invokes, and not itself the invocation of one.
+// Tells for each line whether it is an instruction that is sure to be assembled as it stands. A
+// line is not if it is under an .if, is in a macro that nothing invokes, or invokes a macro.
 std::vector<bool> certainly_assembled(const std::vector<SourceLine>& lines);
 
-// Blanks the directives and metadata that tie compiler output to one target. Line numbers stay.
+// Blanks the directives and metadata that tie compiler output to one target. No line moves.
 std::string without_target_directives(std::string_view source);
 
 // The symbols and registers in a line of code.

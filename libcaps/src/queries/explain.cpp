@@ -104,7 +104,8 @@ Json operations::explain(Context& context, const Arguments& arguments) {
                                          provider.path(), target.name(), std::string(key.name)})}});
   const auto objections = decode_objections(answer);
   for (const size_t index : probes_behind(key)) {
-    const Mode mode{target, k_probes[index].wave64 && target.has_wave(32)};
+    const Mode mode{target, k_probes[index].wave64 && target.has_wave(32),
+                    provider.description().triple_form};
     result["probes"].push_back({{"source", k_probes[index].source},
                                 {"wave", mode.wave64 ? 64 : target.default_wave()},
                                 {"accepted", objections[index].empty()},

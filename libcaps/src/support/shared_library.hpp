@@ -4,12 +4,13 @@
 
 namespace libcaps {
 
-// A library loaded at run time and never unloaded. Only the worker loads any.
+// A library that is loaded at run time and never unloaded. Only the worker may load one.
 class SharedLibrary {
 public:
   // Throws `status` if it cannot be loaded, or later lacks a function.
   SharedLibrary(const std::string& path, caps_status status);
 
+  // Null if the library lacks the symbol.
   [[nodiscard]] void* find(const char* name) const;
 
   // Converts to a pointer to any function: `int (*f)(int) = library["f"];`.
@@ -24,5 +25,9 @@ private:
   caps_status m_status;
   void* m_handle;
 };
+
+// Declares a member that points to a vendor's function, with the name and type that the vendor's
+// header gives it. The struct's first member must be a SharedLibrary called `library`.
+#define CAPS_IMPORT(function) decltype(&::function) function = library[#function]
 
 } // namespace libcaps

@@ -2,6 +2,21 @@
 
 namespace libcaps {
 
+// gfx90a is amdgpu9.0a, gfx1250-strict is amdgpu12.50s, and gfx9-4-generic is amdgpu9.4.
+std::string Mode::triple() const {
+  if (triple_form == TripleForm::amdgcn) {
+    return "amdgcn-amd-amdhsa";
+  }
+  auto words = split(std::string_view(target.processor).substr(std::size("gfx") - 1), "-");
+  if (words.back() == "generic") {
+    words.pop_back();
+    return fmt::format("amdgpu{}-amd-amdhsa", join(words, "."));
+  }
+  const size_t minor = words[0].size() - 2;
+  return fmt::format("amdgpu{}.{}{}-amd-amdhsa", words[0].substr(0, minor), words[0].substr(minor),
+                     words.size() > 1 ? words[1].substr(0, 1) : "");
+}
+
 std::string Mode::features() const {
   Strings features;
   if (target.sramecc) {
@@ -11,8 +26,8 @@ std::string Mode::features() const {
     features.emplace_back(*target.xnack ? "+xnack" : "-xnack");
   }
   if (wave64) {
-    // LLVM before 19 accepts the forms of both sizes unless wave32 is turned off. On a target with
-    // no wave64, which rocisa probes in it all the same, its answers need both.
+    // LLVM before 19 accepts the forms of both sizes unless wave32 is turned off. rocisa probes in
+    // wave64 even on a target that lacks it, and there its answers depend on wave32 staying on.
     features.emplace_back(target.has_wave(64) ? "-wavefrontsize32,+wavefrontsize64"
                                               : "+wavefrontsize64");
   }
@@ -27,17 +42,22 @@ std::vector<const char*> Mode::clang_options() const {
   return options;
 }
 
-Strings Mode::clang_arguments() const {
-  Strings arguments{fmt::format("--target={}", k_triple), "-mcpu=" + target.name(), "-nogpulib"};
+Strings Mode::clang_target_arguments() const {
+  Strings arguments{"--target=" + triple(), "-mcpu=" + target.name(), "-nogpulib"};
   for (const char* option : clang_options()) {
     arguments.emplace_back(option);
   }
+  return arguments;
+}
+
+Strings Mode::clang_arguments() const {
+  Strings arguments = clang_target_arguments();
   arguments.insert(arguments.end(), {"-c", "-x", "assembler", "-"});
   return arguments;
 }
 
 Strings Mode::llvm_mc_arguments() const {
-  Strings arguments{fmt::format("-triple={}", k_triple), "-mcpu=" + target.processor};
+  Strings arguments{"-triple=" + triple(), "-mcpu=" + target.processor};
   if (const std::string list = features(); !list.empty()) {
     arguments.push_back("-mattr=" + list);
   }

@@ -1,4 +1,4 @@
-// The one interface of the three back ends. They run only in the worker.
+// The interface that the three back ends share. They run only in the worker.
 #pragma once
 
 #include "model/answers.hpp"
@@ -9,48 +9,60 @@
 
 namespace libcaps {
 
-struct Run {
+class SharedLibrary;
+
+// The result of one run of the assembler or the code generator.
+struct ToolResult {
   bool succeeded = false;
   std::vector<Diagnostic> diagnostics;
-  std::string object;
-  std::string log; // all that it printed, for a failure that no diagnostic explains
+  std::string output; // the object file, or the code generator's assembly text
+  std::string log;    // all that it printed
+
+  // Ends a message about a failure that no diagnostic explains.
+  [[nodiscard]] std::string quoted_log() const;
 };
 
-// Each function throws if the assembler could not answer.
+// Each function throws if the toolchain could not answer.
 class Assembler {
 public:
   virtual ~Assembler() = default;
 
-  // Fills in the kind, the versions and the targets.
+  // Fills in everything but the id.
   virtual Description describe() = 0;
 
-  virtual Run assemble(const Mode& mode, const std::string& source) = 0;
+  virtual ToolResult assemble(const Mode& mode, const std::string& source) = 0;
 
-  // An instruction for each run of bytes; empty where they are not exactly one instruction.
+  // Compiles LLVM IR to commented assembly. Gives nothing if the toolchain has no code generator.
+  virtual std::optional<ToolResult> compile(const Mode& mode, const std::string& ir) = 0;
+
+  // Gives the instruction for each code, or an empty text if it is not exactly one instruction.
   virtual Strings disassemble(const Mode& mode, const Strings& codes) = 0;
 
-  // Lines of "name value"; only comgr has any.
-  virtual std::string metadata(const Target& /*target*/) { return ""; }
+  // Gives lines of "name value" about a target. Only comgr has any.
+  virtual std::string metadata(const Mode& /*mode*/) { return ""; }
 
-  // The libraries that really do its assembling.
+  // The libraries that are loaded in the process that assembles.
   virtual Strings loaded_libraries();
 };
 
 std::unique_ptr<Assembler> load_llvm_library(const std::string& path);
 std::unique_ptr<Assembler> load_comgr(const std::string& path);
 
-// `kind` is clang or llvm-mc, or empty if only describe() will be called.
-std::unique_ptr<Assembler> load_executable(const Toolchain& toolchain, const std::string& kind);
+// Both arguments must outlive the result. The description may be empty if only describe() and
+// loaded_libraries() will be called.
+std::unique_ptr<Assembler> load_executable(const Toolchain& toolchain,
+                                           const Description& description);
 
-// The names that start the lines of a listing of processors.
+// Any target will do where a toolchain is only asked about itself. Every LLVM knows this one.
+Mode any_mode(TripleForm form);
+
+// The processors that start the lines of a listing.
 Strings processors_listed(std::string_view listing);
 
 // The number after "version ", as in "LLVM version 22.1.8".
 std::string version_stated(std::string_view text);
 
-class SharedLibrary;
-
-// Empty if neither the library nor one that it loads shows it.
+// Empty if neither the library nor one that it loads exports its version.
 std::string llvm_version_of(const SharedLibrary& library);
 
 } // namespace libcaps

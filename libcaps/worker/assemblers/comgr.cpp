@@ -7,87 +7,107 @@
 #include <cstdlib>
 #include <unistd.h>
 
+// ROCm 6 moved the header into a folder.
+#if __has_include(<amd_comgr/amd_comgr.h>)
+#include <amd_comgr/amd_comgr.h>
+#else
+#include <amd_comgr.h>
+#endif
+
 namespace libcaps {
 namespace {
 
-constexpr int k_data_source = 1;
-constexpr int k_data_log = 5;
-constexpr int k_data_relocatable = 7;
-constexpr const char* k_source_name = "libcaps-source.s"; // comgr 2.6 and older need the ".s"
+struct ComgrAction {
+  // comgr 3 renumbered the actions, and a header has only the numbers of its own version.
+  int number_in_2;
+  int number_in_3;
+  amd_comgr_data_kind_t input_kind;
+  const char* input_name; // comgr tells the language by its extension
+  amd_comgr_data_kind_t output_kind;
 
-struct Handle {
-  uint64_t value = 0;
+  [[nodiscard]] constexpr amd_comgr_action_kind_t kind(size_t major) const {
+    return static_cast<amd_comgr_action_kind_t>(major == 2 ? number_in_2 : number_in_3);
+  }
 };
 
-// From amd_comgr.h. A status of 0 is success.
+constexpr ComgrAction k_assemble{10, 8, AMD_COMGR_DATA_KIND_SOURCE, "libcaps-source.s",
+                                 AMD_COMGR_DATA_KIND_RELOCATABLE};
+constexpr ComgrAction k_compile{7, 5, AMD_COMGR_DATA_KIND_BC, "libcaps-source.ll",
+                                AMD_COMGR_DATA_KIND_SOURCE};
+static_assert(k_assemble.kind(AMD_COMGR_INTERFACE_VERSION_MAJOR) ==
+              AMD_COMGR_ACTION_ASSEMBLE_SOURCE_TO_RELOCATABLE);
+static_assert(k_compile.kind(AMD_COMGR_INTERFACE_VERSION_MAJOR) ==
+              AMD_COMGR_ACTION_CODEGEN_BC_TO_ASSEMBLY);
+
 struct ComgrApi {
   SharedLibrary library;
-  void (*version)(size_t*, size_t*) = library["amd_comgr_get_version"];
-  int (*isa_count)(size_t*) = library["amd_comgr_get_isa_count"];
-  int (*isa_name)(size_t, const char**) = library["amd_comgr_get_isa_name"];
-  int (*create_data)(int, Handle*) = library["amd_comgr_create_data"];
-  int (*set_data)(Handle, size_t, const char*) = library["amd_comgr_set_data"];
-  int (*set_data_name)(Handle, const char*) = library["amd_comgr_set_data_name"];
-  int (*get_data)(Handle, size_t*, char*) = library["amd_comgr_get_data"];
-  int (*release_data)(Handle) = library["amd_comgr_release_data"];
-  int (*create_set)(Handle*) = library["amd_comgr_create_data_set"];
-  int (*add_to_set)(Handle, Handle) = library["amd_comgr_data_set_add"];
-  int (*data_in_set)(Handle, int, size_t, Handle*) = library["amd_comgr_action_data_get_data"];
-  int (*destroy_set)(Handle) = library["amd_comgr_destroy_data_set"];
-  int (*create_action)(Handle*) = library["amd_comgr_create_action_info"];
-  int (*set_isa)(Handle, const char*) = library["amd_comgr_action_info_set_isa_name"];
-  int (*set_options)(Handle, const char**,
-                     size_t) = library["amd_comgr_action_info_set_option_list"];
-  int (*set_logging)(Handle, bool) = library["amd_comgr_action_info_set_logging"];
-  int (*destroy_action)(Handle) = library["amd_comgr_destroy_action_info"];
-  int (*do_action)(int, Handle, Handle, Handle) = library["amd_comgr_do_action"];
-  int (*isa_metadata)(const char*, Handle*) = library["amd_comgr_get_isa_metadata"];
-  int (*iterate_map)(Handle, int (*)(Handle, Handle, void*),
-                     void*) = library["amd_comgr_iterate_map_metadata"];
-  int (*metadata_string)(Handle, size_t*, char*) = library["amd_comgr_get_metadata_string"];
-  int (*destroy_metadata)(Handle) = library["amd_comgr_destroy_metadata"];
-  int (*create_disassembler)(const char*, uint64_t (*)(uint64_t, char*, uint64_t, void*),
-                             void (*)(const char*, void*), void (*)(uint64_t, void*),
-                             Handle*) = library["amd_comgr_create_disassembly_info"];
-  int (*disassemble)(Handle, uint64_t, void*,
-                     uint64_t*) = library["amd_comgr_disassemble_instruction"];
-  int (*destroy_disassembler)(Handle) = library["amd_comgr_destroy_disassembly_info"];
+  CAPS_IMPORT(amd_comgr_action_data_get_data);
+  CAPS_IMPORT(amd_comgr_action_info_set_isa_name);
+  CAPS_IMPORT(amd_comgr_action_info_set_logging);
+  CAPS_IMPORT(amd_comgr_action_info_set_option_list);
+  CAPS_IMPORT(amd_comgr_create_action_info);
+  CAPS_IMPORT(amd_comgr_create_data);
+  CAPS_IMPORT(amd_comgr_create_data_set);
+  CAPS_IMPORT(amd_comgr_create_disassembly_info);
+  CAPS_IMPORT(amd_comgr_data_set_add);
+  CAPS_IMPORT(amd_comgr_destroy_action_info);
+  CAPS_IMPORT(amd_comgr_destroy_data_set);
+  CAPS_IMPORT(amd_comgr_destroy_disassembly_info);
+  CAPS_IMPORT(amd_comgr_destroy_metadata);
+  CAPS_IMPORT(amd_comgr_disassemble_instruction);
+  CAPS_IMPORT(amd_comgr_do_action);
+  CAPS_IMPORT(amd_comgr_get_data);
+  CAPS_IMPORT(amd_comgr_get_isa_count);
+  CAPS_IMPORT(amd_comgr_get_isa_metadata);
+  CAPS_IMPORT(amd_comgr_get_isa_name);
+  CAPS_IMPORT(amd_comgr_get_metadata_string);
+  CAPS_IMPORT(amd_comgr_get_version);
+  CAPS_IMPORT(amd_comgr_iterate_map_metadata);
+  CAPS_IMPORT(amd_comgr_release_data);
+  CAPS_IMPORT(amd_comgr_set_data);
+  CAPS_IMPORT(amd_comgr_set_data_name);
 };
 
-void check(int status, std::string_view step) {
-  if (status != 0) {
-    throw Error(CAPS_TOOLCHAIN_FAILED, "could not {} (comgr status {})", step, status);
+bool is_success(amd_comgr_status_t status) { return status == AMD_COMGR_STATUS_SUCCESS; }
+
+void check(amd_comgr_status_t status, std::string_view step) {
+  if (!is_success(status)) {
+    throw Error(CAPS_TOOLCHAIN_FAILED, "could not {} (comgr status {})", step,
+                static_cast<int>(status));
   }
 }
 
-std::string isa_of(const Target& target) { return fmt::format("{}--{}", k_triple, target.name()); }
+std::string isa_of(const Mode& mode) {
+  return fmt::format("{}--{}", mode.triple(), mode.target.name());
+}
 
-// Each getter is called once for the size and once for the bytes.
-std::string bytes_of(int (*getter)(Handle, size_t*, char*), Handle handle) {
+// A getter is called once for the size and once for the bytes.
+std::string bytes_of(auto getter, auto handle) {
   size_t size = 0;
-  std::string bytes(getter(handle, &size, nullptr) == 0 ? size : 0, '\0');
-  return !bytes.empty() && getter(handle, &size, bytes.data()) == 0 ? bytes : "";
+  std::string bytes(is_success(getter(handle, &size, nullptr)) ? size : 0, '\0');
+  return !bytes.empty() && is_success(getter(handle, &size, bytes.data())) ? bytes : "";
 }
 
 struct MetadataListing {
   const ComgrApi& api;
   std::string text;
 
-  static int add(Handle key, Handle value, void* self) {
+  static amd_comgr_status_t add(amd_comgr_metadata_node_t key, amd_comgr_metadata_node_t value,
+                                void* self) {
     auto& listing = *static_cast<MetadataListing*>(self);
     for (const auto& [node, end] : {std::pair(key, ' '), std::pair(value, '\n')}) {
-      const std::string bytes = bytes_of(listing.api.metadata_string, node);
+      const std::string bytes = bytes_of(listing.api.amd_comgr_get_metadata_string, node);
       listing.text += fmt::format("{}{}", bytes.substr(0, bytes.find('\0')), end);
     }
-    listing.api.iterate_map(value, add, self); // "Features" is a map of its own
-    return 0;
+    listing.api.amd_comgr_iterate_map_metadata(value, add, self); // "Features" is a nested map
+    return AMD_COMGR_STATUS_SUCCESS;
   }
 };
 
 class Comgr final : public Assembler {
 public:
   explicit Comgr(const std::string& path) : m_api{SharedLibrary(path, CAPS_NO_TOOLCHAIN)} {
-    m_api.version(&m_major, &m_minor);
+    m_api.amd_comgr_get_version(&m_major, &m_minor);
     if (m_major != 2 && m_major != 3) {
       throw Error(CAPS_NO_TOOLCHAIN,
                   "{} is comgr {}.{}, and only the actions of 2.x and 3.x are known", path, m_major,
@@ -96,103 +116,123 @@ public:
     sweep_scratch_folders(m_temporary_folder);
   }
 
+  // comgr names each target with a triple, which shows the form that it wants.
   Description describe() override {
     size_t count = 0;
-    check(m_api.isa_count(&count), "count its targets");
+    check(m_api.amd_comgr_get_isa_count(&count), "count its targets");
     std::string listing;
+    TripleForm form = TripleForm::amdgcn;
     for (size_t index = 0; index < count; ++index) {
       const char* name = nullptr;
-      check(m_api.isa_name(index, &name), "name a target");
+      check(m_api.amd_comgr_get_isa_name(index, &name), "name a target");
       const std::string_view isa = name;
       listing += fmt::format("{}\n", isa.substr(std::min(isa.size(), isa.find("gfx"))));
+      form = isa.starts_with("amdgpu") ? TripleForm::amdgpu : form;
     }
-    return {"", "comgr", fmt::format("{}.{}", m_major, m_minor), llvm_version_of(m_api.library),
-            processors_listed(listing)};
+    return {.kind = "comgr",
+            .version = fmt::format("{}.{}", m_major, m_minor),
+            .llvm_version = llvm_version_of(m_api.library),
+            .targets = processors_listed(listing),
+            .triple_form = form};
   }
 
-  Run assemble(const Mode& mode, const std::string& source) override {
-    const ScratchFolder scratch(m_temporary_folder);
-    setenv("TMPDIR", scratch.path().c_str(), 1);
+  ToolResult assemble(const Mode& mode, const std::string& source) override {
+    return run(k_assemble, mode, source);
+  }
 
-    Handle data;
-    Handle input;
-    Handle output;
-    Handle action;
-    const ScopeExit release([&] {
-      m_api.destroy_action(action);
-      m_api.destroy_set(output);
-      m_api.destroy_set(input);
-      m_api.release_data(data);
-    });
-    check(m_api.create_data(k_data_source, &data), "make a source");
-    check(m_api.set_data(data, source.size(), source.data()), "take the source");
-    check(m_api.set_data_name(data, k_source_name), "name the source");
-    check(m_api.create_set(&input) | m_api.create_set(&output), "make a data set");
-    check(m_api.add_to_set(input, data), "add the source");
-    check(m_api.create_action(&action), "make an action");
-    check(m_api.set_isa(action, isa_of(mode.target).c_str()), "select " + mode.target.name());
-    std::vector<const char*> options = mode.clang_options();
-    check(m_api.set_options(action, options.data(), options.size()), "take its options");
-    check(m_api.set_logging(action, true), "keep a log");
-
-    // Errors found after parsing go to the process's stderr, not to the log.
-    const bool emptied = ftruncate(STDERR_FILENO, 0) == 0;
-    const int assemble_action = m_major == 2 ? 10 : 8;
-    Run run;
-    run.succeeded = m_api.do_action(assemble_action, action, input, output) == 0;
-    run.log = content(output, k_data_log) + (emptied ? memory_file_content(STDERR_FILENO) : "");
-    run.diagnostics = parse_diagnostics(run.log, k_source_name);
-    run.object = content(output, k_data_relocatable);
-    return run;
+  std::optional<ToolResult> compile(const Mode& mode, const std::string& ir) override {
+    return run(k_compile, mode, ir);
   }
 
   Strings disassemble(const Mode& mode, const Strings& codes) override {
     if (mode.wave64) {
       throw Error(CAPS_NOT_KNOWN, "comgr disassembles only in a target's default wave size");
     }
-    struct Exchange {
+    struct Instruction {
       std::string_view code;
       std::string line;
     };
-    const auto read = [](uint64_t from, char* to, uint64_t size, void* exchange) -> uint64_t {
-      const std::string_view code = static_cast<Exchange*>(exchange)->code;
+    const auto read = [](uint64_t from, char* to, uint64_t size, void* instruction) -> uint64_t {
+      const std::string_view code = static_cast<Instruction*>(instruction)->code;
       return from < code.size() ? code.copy(to, size, from) : 0;
     };
-    const auto print = [](const char* line, void* exchange) {
-      static_cast<Exchange*>(exchange)->line = trim(line);
+    const auto print = [](const char* line, void* instruction) {
+      static_cast<Instruction*>(instruction)->line = trim(line);
     };
-    Handle disassembler;
-    check(m_api.create_disassembler(
-              isa_of(mode.target).c_str(), read, print, [](uint64_t, void*) {}, &disassembler),
+    amd_comgr_disassembly_info_t disassembler{};
+    check(m_api.amd_comgr_create_disassembly_info(
+              isa_of(mode).c_str(), read, print, [](uint64_t, void*) {}, &disassembler),
           "make a disassembler");
     Strings lines;
     for (const std::string& code : codes) {
-      Exchange exchange{code, ""};
+      Instruction instruction{code, ""};
       uint64_t used = 0;
-      const bool decoded = m_api.disassemble(disassembler, 0, &exchange, &used) == 0;
-      lines.push_back(decoded && used == code.size() ? exchange.line : "");
+      const bool decoded =
+          is_success(m_api.amd_comgr_disassemble_instruction(disassembler, 0, &instruction, &used));
+      lines.push_back(decoded && used == code.size() ? instruction.line : "");
     }
-    m_api.destroy_disassembler(disassembler);
+    m_api.amd_comgr_destroy_disassembly_info(disassembler);
     return lines;
   }
 
-  std::string metadata(const Target& target) override {
-    Handle root;
-    check(m_api.isa_metadata(isa_of(target).c_str(), &root), "describe " + target.name());
+  std::string metadata(const Mode& mode) override {
+    amd_comgr_metadata_node_t root{};
+    check(m_api.amd_comgr_get_isa_metadata(isa_of(mode).c_str(), &root),
+          "describe " + mode.target.name());
     MetadataListing listing{m_api, ""};
-    m_api.iterate_map(root, MetadataListing::add, &listing);
-    m_api.destroy_metadata(root);
+    m_api.amd_comgr_iterate_map_metadata(root, MetadataListing::add, &listing);
+    m_api.amd_comgr_destroy_metadata(root);
     return listing.text;
   }
 
 private:
-  [[nodiscard]] std::string content(Handle set, int kind) const {
-    Handle data;
-    if (m_api.data_in_set(set, kind, 0, &data) != 0) {
+  ToolResult run(const ComgrAction& action, const Mode& mode, const std::string& source) {
+    const ScratchFolder scratch(m_temporary_folder);
+    setenv("TMPDIR", scratch.path().c_str(), 1);
+
+    amd_comgr_data_t data{};
+    amd_comgr_data_set_t input{};
+    amd_comgr_data_set_t output{};
+    amd_comgr_action_info_t info{};
+    const ScopeExit release([&] {
+      m_api.amd_comgr_destroy_action_info(info);
+      m_api.amd_comgr_destroy_data_set(output);
+      m_api.amd_comgr_destroy_data_set(input);
+      m_api.amd_comgr_release_data(data);
+    });
+    check(m_api.amd_comgr_create_data(action.input_kind, &data), "make a source");
+    check(m_api.amd_comgr_set_data(data, source.size(), source.data()), "take the source");
+    check(m_api.amd_comgr_set_data_name(data, action.input_name), "name the source");
+    check(m_api.amd_comgr_create_data_set(&input), "make a data set");
+    check(m_api.amd_comgr_create_data_set(&output), "make a data set");
+    check(m_api.amd_comgr_data_set_add(input, data), "add the source");
+    check(m_api.amd_comgr_create_action_info(&info), "make an action");
+    check(m_api.amd_comgr_action_info_set_isa_name(info, isa_of(mode).c_str()),
+          "select " + mode.target.name());
+    std::vector<const char*> options = mode.clang_options();
+    check(m_api.amd_comgr_action_info_set_option_list(info, options.data(), options.size()),
+          "take its options");
+    check(m_api.amd_comgr_action_info_set_logging(info, true), "keep a log");
+
+    // Errors that are found after parsing go to the process's stderr, and not to the log.
+    const bool emptied = ftruncate(STDERR_FILENO, 0) == 0;
+    ToolResult result;
+    result.succeeded =
+        is_success(m_api.amd_comgr_do_action(action.kind(m_major), info, input, output));
+    result.log = content(output, AMD_COMGR_DATA_KIND_LOG) +
+                 (emptied ? memory_file_content(STDERR_FILENO) : "");
+    result.diagnostics = parse_diagnostics(result.log, action.input_name);
+    result.output = content(output, action.output_kind);
+    return result;
+  }
+
+  [[nodiscard]] std::string content(amd_comgr_data_set_t set, amd_comgr_data_kind_t kind) const {
+    amd_comgr_data_t data{};
+    if (!is_success(m_api.amd_comgr_action_data_get_data(set, kind, 0, &data))) {
       return "";
     }
-    const ScopeExit release([&] { m_api.release_data(data); });
-    return bytes_of(m_api.get_data, data);
+    const ScopeExit release([&] { m_api.amd_comgr_release_data(data); });
+    return bytes_of(m_api.amd_comgr_get_data, data);
   }
 
   ComgrApi m_api;

@@ -1,7 +1,10 @@
-// clang or llvm-mc, launched once per run. Its streams are files in memory, so it needs no TMPDIR.
+// Runs clang or llvm-mc once for each source. Its streams are files in memory, so it needs no
+// TMPDIR.
 #include "assemblers/assembler.hpp"
+#include "assemblers/mnemonic_table.hpp"
 #include "support/process.hpp"
 
+#include <future>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -11,61 +14,72 @@ namespace {
 constexpr std::string_view k_clang = "clang";
 constexpr std::string_view k_llvm_mc = "llvm-mc";
 
-struct Launch {
-  int exit_status = 0;
-  std::string output;
-  std::string log;
-};
+// Older versions cannot know the amdgpu form of the triple, so they are spared the question.
+bool may_know_amdgpu_form(std::string_view version) {
+  return parse_number(version.substr(0, version.find('.'))).value_or(UINT64_MAX) >= 23;
+}
 
 class Executable final : public Assembler {
 public:
-  Executable(Toolchain toolchain, std::string kind)
-      : m_toolchain(std::move(toolchain)), m_kind(std::move(kind)) {}
+  Executable(const Toolchain& toolchain, const Description& description)
+      : m_toolchain(toolchain), m_description(description) {}
 
-  // A wrapper's name need not say which of the two it runs, so both are tried.
+  // A wrapper's name need not say which of the two programs it runs, so both are tried.
   Description describe() override {
     const bool mc_first = contains(base_name(m_toolchain.path), k_llvm_mc);
     std::string complaint;
     for (const bool is_mc : {mc_first, !mc_first}) {
-      const Launch listing = is_mc ? launch({fmt::format("-triple={}", k_triple), "-mcpu=help"})
-                                   : launch({fmt::format("--target={}", k_triple), "-nogpulib",
-                                             "--print-supported-cpus"});
-      const std::string printed = listing.output + listing.log;
-      if (Strings targets = processors_listed(printed); !targets.empty()) {
-        const std::string version = version_stated(is_mc ? launch({"--version"}).output : printed);
-        if (m_kind.empty()) { // otherwise other threads may be reading it
-          m_kind = is_mc ? k_llvm_mc : k_clang;
+      // This runs beside the listing, so that it does not lengthen a cold start.
+      auto is_self_contained =
+          std::async([this, is_mc] { return assembles_by_itself(is_mc, TripleForm::amdgcn); });
+      const ToolResult listing = list_processors(is_mc, TripleForm::amdgcn);
+      Description found{.kind = std::string(is_mc ? k_llvm_mc : k_clang),
+                        .targets = processors_listed(listing.log)};
+      found.version = version_stated(is_mc ? launch({"--version"}).output : listing.log);
+      if (found.targets.empty() || may_know_amdgpu_form(found.version)) {
+        const std::string printed = list_processors(is_mc, TripleForm::amdgpu).log;
+        if (Strings targets = processors_listed(printed); !targets.empty()) {
+          found.targets = std::move(targets);
+          found.triple_form = TripleForm::amdgpu;
+          found.version = is_mc ? found.version : version_stated(printed);
         }
-        return {"", m_kind, version, version, std::move(targets)};
+      }
+      if (!found.targets.empty()) {
+        found.llvm_version = found.version;
+        found.is_self_contained =
+            is_self_contained.get() || (found.triple_form == TripleForm::amdgpu &&
+                                        assembles_by_itself(is_mc, TripleForm::amdgpu));
+        return found;
       }
       if (complaint.empty()) {
-        complaint = fmt::format("exited with status {} and printed {}", listing.exit_status,
-                                trim(printed).empty() ? "nothing" : quote(trim(printed)));
+        complaint = fmt::format("{} and printed {}", listing.succeeded ? "succeeded" : "failed",
+                                trim(listing.log).empty() ? "nothing" : quote(trim(listing.log)));
       }
     }
     throw Error(CAPS_TOOLCHAIN_FAILED,
                 "is no clang or llvm-mc for AMD GPUs: asked for its targets, it {}", complaint);
   }
 
-  Run assemble(const Mode& mode, const std::string& source) override {
-    const bool is_mc = m_kind == k_llvm_mc;
-    Strings arguments = is_mc ? mode.llvm_mc_arguments() : mode.clang_arguments();
-    arguments.insert(arguments.end(),
-                     {is_mc ? "-filetype=obj" : "-fno-crash-diagnostics", "-o", "-"});
-    Launch done = launch(arguments, source);
-    return {done.exit_status == 0, parse_diagnostics(done.log, "<stdin>"), std::move(done.output),
-            std::move(done.log)};
+  ToolResult assemble(const Mode& mode, const std::string& source) override {
+    return assemble_with(m_description.kind == k_llvm_mc, mode, source);
+  }
+
+  std::optional<ToolResult> compile(const Mode& mode, const std::string& ir) override {
+    if (m_description.kind == k_llvm_mc) {
+      Assembler* library = own_library();
+      return library != nullptr ? library->compile(mode, ir) : std::nullopt;
+    }
+    Strings arguments = mode.clang_target_arguments();
+    arguments.insert(arguments.end(), {"-fno-crash-diagnostics", "-S", "-x", "ir", "-", "-o", "-"});
+    return launch(arguments, ir);
   }
 
   Strings disassemble(const Mode& mode, const Strings& codes) override {
-    if (m_kind == k_llvm_mc) {
+    if (m_description.kind == k_llvm_mc) {
       return disassemble_with_mc(mode, codes);
     }
-    for (const ToolchainFile& file : m_toolchain.files) {
-      if (base_name(file.path).starts_with("libLLVM")) {
-        static const auto library = load_llvm_library(file.path);
-        return library->disassemble(mode, codes);
-      }
+    if (Assembler* library = own_library()) {
+      return library->disassemble(mode, codes);
     }
     throw Error(CAPS_NOT_KNOWN,
                 "{} has no disassembler; name the llvm-mc or libamd_comgr beside it",
@@ -75,7 +89,7 @@ public:
   Strings loaded_libraries() override {
     Strings paths;
     if (m_toolchain.files.size() > 1) {
-      // The loader prints "name => path (address)" for each, and stops.
+      // The loader prints "name => path (address)" for each library, and does not run the program.
       const std::string trace = launch({}, "", {"LD_TRACE_LOADED_OBJECTS=1"}).output;
       for (std::string_view line : split_lines(trace)) {
         line = trim(line.substr(0, line.rfind(" (")));
@@ -87,7 +101,50 @@ public:
   }
 
 private:
-  // The output does not say where one code ends, so a rare instruction follows each.
+  // Gives all that the program printed as the log.
+  [[nodiscard]] ToolResult list_processors(bool is_mc, TripleForm form) const {
+    const std::string triple = any_mode(form).triple();
+    ToolResult listing =
+        is_mc ? launch({"-triple=" + triple, "-mcpu=help"})
+              : launch({"--target=" + triple, "-nogpulib", "--print-supported-cpus"});
+    listing.log.insert(0, listing.output);
+    return listing;
+  }
+
+  // Whether the assembler runs in this very program, and not in one that it starts. What a program
+  // links does not show that, so the assembler is made to copy the start of its own executable,
+  // which holds the headers and the build id, into the object.
+  [[nodiscard]] bool assembles_by_itself(bool is_mc, TripleForm form) const {
+    if (m_toolchain.files.size() == 1 && read_mnemonic_table(m_toolchain).empty()) {
+      return false; // no file that identifies it holds an assembler
+    }
+    const MappedFile program(m_toolchain.path);
+    const std::string_view start = program.bytes().substr(0, 4096);
+    const std::string source = fmt::format(".incbin \"/proc/self/exe\", 0, {}\n", start.size());
+    return !start.empty() && contains(assemble_with(is_mc, any_mode(form), source).output, start);
+  }
+
+  // The libLLVM that the program assembles with, loaded into the worker, or null if there is none.
+  [[nodiscard]] Assembler* own_library() const {
+    const ToolchainFile* file = m_toolchain.llvm_library();
+    if (file == nullptr || !m_description.is_self_contained) {
+      return nullptr;
+    }
+    static const auto library = load_llvm_library(file->path); // a worker has only one toolchain
+    return library.get();
+  }
+
+  [[nodiscard]] ToolResult assemble_with(bool is_mc, const Mode& mode,
+                                         const std::string& source) const {
+    Strings arguments = is_mc ? mode.llvm_mc_arguments() : mode.clang_arguments();
+    arguments.insert(arguments.end(),
+                     {is_mc ? "-filetype=obj" : "-fno-crash-diagnostics", "-o", "-"});
+    ToolResult result = launch(arguments, source);
+    result.diagnostics = parse_diagnostics(result.log, "<stdin>");
+    return result;
+  }
+
+  // The output does not show where one code ends, so a rare instruction follows each as a divider.
   [[nodiscard]] Strings disassemble_with_mc(const Mode& mode, const Strings& codes) const {
     constexpr std::string_view divider = "s_nop 0x7a5c";
     std::string input;
@@ -96,7 +153,7 @@ private:
     }
     Strings arguments = mode.llvm_mc_arguments();
     arguments.emplace_back("-disassemble");
-    const Launch done = launch(arguments, input);
+    const ToolResult done = launch(arguments, input);
     Strings lines;
     std::vector<std::string_view> decoded;
     for (std::string_view line : split_lines(done.output)) {
@@ -114,8 +171,8 @@ private:
     return lines;
   }
 
-  [[nodiscard]] Launch launch(Strings arguments, std::string_view input = "",
-                              Strings variables = {}) const {
+  [[nodiscard]] ToolResult launch(Strings arguments, std::string_view input = "",
+                                  Strings variables = {}) const {
     arguments.insert(arguments.begin(), m_toolchain.path);
     for (char* const* variable = environ; *variable != nullptr; ++variable) {
       variables.emplace_back(*variable);
@@ -126,28 +183,30 @@ private:
     int status = 0;
     const pid_t pid = spawn(arguments, variables, {in.get(), out.get(), log.get(), -1}, false);
     TEMP_FAILURE_RETRY(waitpid(pid, &status, 0));
-    Launch done{WEXITSTATUS(status), memory_file_content(out.get()),
-                memory_file_content(log.get())};
+    const int exit_status = WEXITSTATUS(status);
+    ToolResult done{
+        exit_status == 0, {}, memory_file_content(out.get()), memory_file_content(log.get())};
     // Both tools exit with 1 for bad input. clang catches its own crashes, and then exits with
     // 128 plus the signal, or with 70.
-    if (WIFSIGNALED(status) || done.exit_status > 1) {
+    if (WIFSIGNALED(status) || exit_status > 1) {
       const std::string_view words = trim(done.log);
-      const bool caught = done.exit_status > 128 && done.exit_status < 160;
+      const bool caught = exit_status > 128 && exit_status < 160;
       throw Error(CAPS_TOOLCHAIN_FAILED, "{}{}",
-                  describe_ending(caught ? done.exit_status - 128 : status),
+                  describe_ending(caught ? exit_status - 128 : status),
                   words.empty() ? "" : ": " + quote(words.substr(0, words.find('\n'))));
     }
     return done;
   }
 
-  Toolchain m_toolchain;
-  std::string m_kind;
+  const Toolchain& m_toolchain;
+  const Description& m_description;
 };
 
 } // namespace
 
-std::unique_ptr<Assembler> load_executable(const Toolchain& toolchain, const std::string& kind) {
-  return std::make_unique<Executable>(toolchain, kind);
+std::unique_ptr<Assembler> load_executable(const Toolchain& toolchain,
+                                           const Description& description) {
+  return std::make_unique<Executable>(toolchain, description);
 }
 
 } // namespace libcaps

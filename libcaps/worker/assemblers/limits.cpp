@@ -1,8 +1,6 @@
 #include "assemblers/limits.hpp"
 
-#include "assemblers/judge.hpp"
-
-#include <map>
+#include "assemblers/checker.hpp"
 
 namespace libcaps {
 namespace {
@@ -29,30 +27,29 @@ std::vector<Trial> all_trials() {
     }
   }
   trials.push_back({"wave32", 1, "v_cmp_eq_u32_e32 vcc_lo, v0, v1"});
+  trials.push_back({"wave64", 1, "v_cmp_eq_u32_e32 vcc, v0, v1"});
+  trials.push_back({"vgprMsb", 1, "s_set_vgpr_msb 0"});
+  trials.push_back({"evenTuples", 1, "v_add_f64 v[2:3], v[4:5], v[6:7]"});
   trials.push_back({"oddTuples", 1, "v_add_f64 v[1:2], v[4:5], v[6:7]"});
   return trials;
 }
 
 } // namespace
 
-std::string measure_limits(Assembler& assembler, const Target& target) {
+std::map<std::string_view, int> measure_limits(Assembler& assembler, const Mode& mode) {
   const std::vector<Trial> trials = all_trials();
   std::vector<std::string_view> lines;
   lines.reserve(trials.size());
   for (const Trial& trial : trials) {
     lines.push_back(trial.line);
   }
-  const std::vector<Verdict> verdicts = Judge(assembler, {target}).trusted(lines);
+  const std::vector<Verdict> verdicts = Checker(assembler, mode).check_probes(lines);
   std::map<std::string_view, int> limits;
   for (size_t index = 0; index < trials.size(); ++index) {
     int& limit = limits[trials[index].limit];
     limit = std::max(limit, verdicts[index].accepted ? trials[index].value : 0);
   }
-  std::string text = assembler.metadata(target);
-  for (const auto& [name, value] : limits) {
-    text += fmt::format("{} {}\n", name, value);
-  }
-  return text;
+  return limits;
 }
 
 } // namespace libcaps

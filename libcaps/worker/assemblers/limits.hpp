@@ -4,7 +4,8 @@
 
 namespace libcaps {
 
-// Lines of "name value": the limits that the assembler enforces, and any metadata that it has.
-std::string measure_limits(Assembler& assembler, const Target& target);
+// The limits that the assembler enforces on operands and directives, under the names that
+// limits.cpp gives them. A limit is 0 if the assembler takes none of its lines.
+std::map<std::string_view, int> measure_limits(Assembler& assembler, const Mode& mode);
 
 } // namespace libcaps

@@ -1,82 +1,90 @@
-// libLLVM's C API has no assembler call, so the source goes in as a module's inline assembly.
+// libLLVM's C API has no call that assembles, so a source goes in as a module's inline assembly.
 #include "assemblers/assembler.hpp"
 #include "support/file.hpp"
 #include "support/scope_exit.hpp"
 #include "support/shared_library.hpp"
 
 #include <fcntl.h>
+#include <llvm-c/Core.h>
+#include <llvm-c/Disassembler.h>
+#include <llvm-c/IRReader.h>
+#include <llvm-c/TargetMachine.h>
 #include <unistd.h>
 
 namespace libcaps {
 namespace {
 
-constexpr int k_object_file = 1;
-constexpr int k_severity_error = 0;
-constexpr int k_severity_warning = 1;
-
-// From llvm-c/Core.h, TargetMachine.h and Disassembler.h, with every handle as void*.
 struct LlvmApi {
   SharedLibrary library;
-  int (*target_from_triple)(const char*, void**, char**) = library["LLVMGetTargetFromTriple"];
-  void* (*create_machine)(void*, const char*, const char*, const char*, int, int,
-                          int) = library["LLVMCreateTargetMachine"];
-  void (*dispose_machine)(void*) = library["LLVMDisposeTargetMachine"];
-  void* (*create_context)() = library["LLVMContextCreate"];
-  void (*dispose_context)(void*) = library["LLVMContextDispose"];
-  void (*set_handler)(void*, void (*)(void*, void*),
-                      void*) = library["LLVMContextSetDiagnosticHandler"];
-  char* (*description_of)(void*) = library["LLVMGetDiagInfoDescription"];
-  int (*severity_of)(void*) = library["LLVMGetDiagInfoSeverity"];
-  void (*dispose_message)(char*) = library["LLVMDisposeMessage"];
-  void* (*create_module)(const char*, void*) = library["LLVMModuleCreateWithNameInContext"];
-  void (*set_triple)(void*, const char*) = library["LLVMSetTarget"];
-  void (*set_assembly)(void*, const char*, size_t) = library["LLVMSetModuleInlineAsm2"];
-  int (*emit)(void*, void*, int, char**, void**) = library["LLVMTargetMachineEmitToMemoryBuffer"];
-  const char* (*buffer_start)(void*) = library["LLVMGetBufferStart"];
-  size_t (*buffer_size)(void*) = library["LLVMGetBufferSize"];
-  void (*dispose_buffer)(void*) = library["LLVMDisposeMemoryBuffer"];
-  void* (*create_disassembler)(const char*, const char*, const char*, void*, int, void*,
-                               void*) = library["LLVMCreateDisasmCPUFeatures"];
-  size_t (*disassemble)(void*, const char*, uint64_t, uint64_t, char*,
-                        size_t) = library["LLVMDisasmInstruction"];
-  void (*dispose_disassembler)(void*) = library["LLVMDisasmDispose"];
+  CAPS_IMPORT(LLVMContextCreate);
+  CAPS_IMPORT(LLVMContextDispose);
+  CAPS_IMPORT(LLVMContextSetDiagnosticHandler);
+  CAPS_IMPORT(LLVMCreateDisasmCPUFeatures);
+  CAPS_IMPORT(LLVMCreateMemoryBufferWithMemoryRange);
+  CAPS_IMPORT(LLVMCreateTargetMachine);
+  CAPS_IMPORT(LLVMDisasmDispose);
+  CAPS_IMPORT(LLVMDisasmInstruction);
+  CAPS_IMPORT(LLVMDisposeMemoryBuffer);
+  CAPS_IMPORT(LLVMDisposeMessage);
+  CAPS_IMPORT(LLVMDisposeTargetMachine);
+  CAPS_IMPORT(LLVMGetBufferSize);
+  CAPS_IMPORT(LLVMGetBufferStart);
+  CAPS_IMPORT(LLVMGetDiagInfoDescription);
+  CAPS_IMPORT(LLVMGetDiagInfoSeverity);
+  CAPS_IMPORT(LLVMGetTargetFromTriple);
+  CAPS_IMPORT(LLVMModuleCreateWithNameInContext);
+  CAPS_IMPORT(LLVMSetModuleInlineAsm2);
+  CAPS_IMPORT(LLVMSetTarget);
+  CAPS_IMPORT(LLVMSetTargetMachineAsmVerbosity);
+  CAPS_IMPORT(LLVMTargetMachineEmitToMemoryBuffer);
+
+  // Copies a message that LLVM allocated, and frees it.
+  std::string take(char* message) const {
+    const ScopeExit dispose([&] { LLVMDisposeMessage(message); });
+    return message;
+  }
 };
 
-// Writes what the handler hears in the form that llvm-mc prints.
+// Collects diagnostics in the form in which llvm-mc prints them.
 struct DiagnosticLog {
   const LlvmApi& api;
   std::string text;
   bool has_error = false;
 
-  static void hear(void* diagnostic, void* self) {
+  static void handle(LLVMDiagnosticInfoRef diagnostic, void* self) {
     auto& log = *static_cast<DiagnosticLog*>(self);
-    const int severity = log.api.severity_of(diagnostic);
-    char* description = log.api.description_of(diagnostic);
-    const std::string_view words = description;
-    const size_t end = words.substr(0, words.find('\n')).find(": ");
-    const bool has_place = end != std::string_view::npos && end > 0 && is_digit(words[end - 1]);
-    const char* label = severity == k_severity_warning ? "warning" : "note";
+    const LLVMDiagnosticSeverity severity = log.api.LLVMGetDiagInfoSeverity(diagnostic);
+    const std::string words = log.api.take(log.api.LLVMGetDiagInfoDescription(diagnostic));
+    const size_t end = words.find(": ");
+    const bool has_place = end < words.find('\n') && end > 0 && is_digit(words[end - 1]);
+    const char* label = severity == LLVMDSWarning ? "warning" : "note";
     log.text += fmt::format("{}: {}: {}\n", has_place ? words.substr(0, end) : "<unknown>:0",
-                            severity == k_severity_error ? "error" : label,
+                            severity == LLVMDSError ? "error" : label,
                             words.substr(has_place ? end + 2 : 0));
-    log.has_error = log.has_error || severity == k_severity_error;
-    log.api.dispose_message(description);
+    log.has_error = log.has_error || severity == LLVMDSError;
   }
 };
 
 class LlvmLibrary final : public Assembler {
 public:
   explicit LlvmLibrary(const std::string& path) : m_api{SharedLibrary(path, CAPS_NO_TOOLCHAIN)} {
+    // The headers declare these only if their own LLVM was built with the AMDGPU back end.
     for (const char* part :
          {"TargetInfo", "Target", "TargetMC", "AsmParser", "AsmPrinter", "Disassembler"}) {
       void (*const initialise)() =
           m_api.library[fmt::format("LLVMInitializeAMDGPU{}", part).c_str()];
       initialise();
     }
-    char* error = nullptr;
-    if (m_api.target_from_triple(k_triple, &m_target, &error) != 0) {
-      throw Error(CAPS_NO_TOOLCHAIN, "{} has no AMDGPU back end: {}", path, error);
+    std::string complaint;
+    for (const TripleForm form : {TripleForm::amdgpu, TripleForm::amdgcn}) {
+      char* error = nullptr;
+      if (m_api.LLVMGetTargetFromTriple(any_mode(form).triple().c_str(), &m_target, &error) == 0) {
+        m_triple_form = form;
+        return;
+      }
+      complaint = m_api.take(error);
     }
+    throw Error(CAPS_NO_TOOLCHAIN, "{} has no AMDGPU back end: {}", path, complaint);
   }
 
   Description describe() override {
@@ -84,60 +92,96 @@ public:
       m_processors = processors_listed(print_processors());
     }
     const std::string version = llvm_version_of(m_api.library);
-    return {"", "libLLVM", version, version, m_processors};
+    return {"", "libLLVM", version, version, m_processors, true, m_triple_form};
   }
 
-  Run assemble(const Mode& mode, const std::string& source) override {
-    void* machine = create_machine(mode.target.processor, mode.features());
-    void* context = m_api.create_context();
-    const ScopeExit dispose([&] {
-      m_api.dispose_context(context); // and its module
-      m_api.dispose_machine(machine);
+  ToolResult assemble(const Mode& mode, const std::string& source) override {
+    return emit(mode, LLVMObjectFile, [&](LLVMContextRef context) {
+      LLVMModuleRef module = m_api.LLVMModuleCreateWithNameInContext("source", context);
+      m_api.LLVMSetTarget(module, mode.triple().c_str());
+      m_api.LLVMSetModuleInlineAsm2(module, source.data(), source.size());
+      return module;
     });
-    DiagnosticLog log{m_api, ""};
-    m_api.set_handler(context, DiagnosticLog::hear, &log);
-    void* module = m_api.create_module("source", context);
-    m_api.set_triple(module, k_triple);
-    m_api.set_assembly(module, source.data(), source.size());
+  }
 
-    char* error = nullptr;
-    void* buffer = nullptr;
-    if (m_api.emit(machine, module, k_object_file, &error, &buffer) != 0) {
-      throw Error(CAPS_TOOLCHAIN_FAILED, "could not emit an object: {}", error);
-    }
-    // The call reports success, and gives an object, even after errors.
-    Run run{!log.has_error, parse_diagnostics(log.text, "<inline asm>"),
-            std::string(m_api.buffer_start(buffer), m_api.buffer_size(buffer)),
-            std::move(log.text)};
-    m_api.dispose_buffer(buffer);
-    return run;
+  std::optional<ToolResult> compile(const Mode& mode, const std::string& ir) override {
+    return emit(mode, LLVMAssemblyFile, [&](LLVMContextRef context) { return parse(context, ir); });
   }
 
   Strings disassemble(const Mode& mode, const Strings& codes) override {
-    void* disassembler =
-        m_api.create_disassembler(k_triple, mode.target.processor.c_str(), mode.features().c_str(),
-                                  nullptr, 0, nullptr, nullptr);
+    LLVMDisasmContextRef disassembler =
+        m_api.LLVMCreateDisasmCPUFeatures(mode.triple().c_str(), mode.target.processor.c_str(),
+                                          mode.features().c_str(), nullptr, 0, nullptr, nullptr);
     if (disassembler == nullptr) {
       throw Error(CAPS_TOOLCHAIN_FAILED, "has no disassembler for {}", mode.target.processor);
     }
     Strings lines;
     std::array<char, 1024> text{};
-    for (const std::string& code : codes) {
+    for (std::string code : codes) {
       const size_t used =
-          m_api.disassemble(disassembler, code.data(), code.size(), 0, text.data(), text.size());
+          m_api.LLVMDisasmInstruction(disassembler, reinterpret_cast<uint8_t*>(code.data()),
+                                      code.size(), 0, text.data(), text.size());
       lines.emplace_back(used == code.size() ? trim(text.data()) : "");
     }
-    m_api.dispose_disassembler(disassembler);
+    m_api.LLVMDisasmDispose(disassembler);
     return lines;
   }
 
 private:
-  [[nodiscard]] void* create_machine(const std::string& processor,
-                                     const std::string& features) const {
-    return m_api.create_machine(m_target, k_triple, processor.c_str(), features.c_str(), 0, 0, 0);
+  [[nodiscard]] LLVMTargetMachineRef create_machine(const Mode& mode,
+                                                    const std::string& features) const {
+    return m_api.LLVMCreateTargetMachine(
+        m_target, mode.triple().c_str(), mode.target.processor.c_str(), features.c_str(),
+        LLVMCodeGenLevelNone, LLVMRelocDefault, LLVMCodeModelDefault);
   }
 
-  // The C API has no list of processors, but this feature prints one on stderr, once per process.
+  // LLVM 22 deprecated the parser that consumes its buffer, and added one that does not.
+  LLVMModuleRef parse(LLVMContextRef context, const std::string& ir) const {
+    const bool has_new_parser = m_api.library.find("LLVMParseIRInContext2") != nullptr;
+    const decltype(&LLVMParseIRInContext) parse_ir =
+        m_api.library[has_new_parser ? "LLVMParseIRInContext2" : "LLVMParseIRInContext"];
+    LLVMMemoryBufferRef buffer =
+        m_api.LLVMCreateMemoryBufferWithMemoryRange(ir.c_str(), ir.size(), "source", 1);
+    LLVMModuleRef module = nullptr;
+    char* error = nullptr;
+    const bool failed = parse_ir(context, buffer, &module, &error) != 0;
+    if (has_new_parser) {
+      m_api.LLVMDisposeMemoryBuffer(buffer);
+    }
+    if (failed) {
+      throw Error(CAPS_TOOLCHAIN_FAILED, "could not read LLVM IR: {}", quote(m_api.take(error)));
+    }
+    return module;
+  }
+
+  ToolResult emit(const Mode& mode, LLVMCodeGenFileType type, const auto& make_module) const {
+    LLVMTargetMachineRef machine = create_machine(mode, mode.features());
+    LLVMContextRef context = m_api.LLVMContextCreate();
+    const ScopeExit dispose([&] {
+      m_api.LLVMContextDispose(context); // the context owns the module
+      m_api.LLVMDisposeTargetMachine(machine);
+    });
+    DiagnosticLog log{m_api, ""};
+    m_api.LLVMContextSetDiagnosticHandler(context, DiagnosticLog::handle, &log);
+    m_api.LLVMSetTargetMachineAsmVerbosity(machine, type == LLVMAssemblyFile ? 1 : 0);
+
+    char* error = nullptr;
+    LLVMMemoryBufferRef buffer = nullptr;
+    if (m_api.LLVMTargetMachineEmitToMemoryBuffer(machine, make_module(context), type, &error,
+                                                  &buffer) != 0) {
+      throw Error(CAPS_TOOLCHAIN_FAILED, "could not emit code: {}", m_api.take(error));
+    }
+    // The call reports success, and gives output, even after errors.
+    ToolResult result{
+        !log.has_error, parse_diagnostics(log.text, "<inline asm>"),
+        std::string(m_api.LLVMGetBufferStart(buffer), m_api.LLVMGetBufferSize(buffer)),
+        std::move(log.text)};
+    m_api.LLVMDisposeMemoryBuffer(buffer);
+    return result;
+  }
+
+  // The C API cannot list processors, but the feature cpuhelp prints them on stderr, once in each
+  // process.
   [[nodiscard]] std::string print_processors() const {
     std::array<int, 2> ends{};
     if (pipe2(ends.data(), O_CLOEXEC | O_NONBLOCK) != 0) {
@@ -146,7 +190,7 @@ private:
     const Fd reader(ends[0]);
     const Fd writer(ends[1]);
     dup2(writer.get(), STDERR_FILENO);
-    m_api.dispose_machine(create_machine("", "+cpuhelp"));
+    m_api.LLVMDisposeTargetMachine(create_machine(any_mode(m_triple_form), "+cpuhelp"));
     dup2(STDOUT_FILENO, STDERR_FILENO);
     std::string listing;
     read_all(reader.get(), listing, k_largest_input);
@@ -154,7 +198,8 @@ private:
   }
 
   LlvmApi m_api;
-  void* m_target = nullptr;
+  LLVMTargetRef m_target = nullptr;
+  TripleForm m_triple_form = TripleForm::amdgcn;
   Strings m_processors;
 };
 

@@ -13,7 +13,8 @@ namespace {
 constexpr std::string_view k_anchor = "\x08s_endpgm";
 constexpr size_t k_fewest_names = 500;
 
-// No name is so long that its length reads as a character of a name.
+// Walks back from an entry to the first one. No name is so long that its length could be mistaken
+// for a character of a name.
 size_t table_start(std::string_view bytes, size_t entry) {
   while (true) {
     size_t length = 0;
@@ -58,7 +59,7 @@ Strings names_in(std::string_view bytes) {
 } // namespace
 
 Strings read_mnemonic_table(const Toolchain& toolchain) {
-  // libLLVM, where there is one, is among the last.
+  // The table is in libLLVM if there is one, and libLLVM is among the last files.
   for (const ToolchainFile& file : toolchain.files | std::views::reverse) {
     if (Strings names = names_in(MappedFile(file.path).bytes()); !names.empty()) {
       return names;

@@ -1,66 +1,63 @@
 #include "assemblers/object.hpp"
 
-#include <elf.h>
+#include <gelf.h>
+#include <memory>
 
 namespace libcaps {
 namespace {
 
-// R_AMDGPU_ABS64, REL32, REL64 and ABS32: the types that a symbol gets with no modifier.
+// A symbol with no modifier gets R_AMDGPU_ABS64, REL32, REL64 or ABS32, which <elf.h> lacks.
 constexpr bool is_bare_relocation(uint64_t type) { return type >= 3 && type <= 6; }
 
-std::string_view slice(std::string_view bytes, uint64_t offset, uint64_t size) {
-  return bytes.substr(std::min<uint64_t>(offset, bytes.size()), size);
-}
-
-template <typename T> std::vector<T> records_in(std::string_view bytes) {
-  std::vector<T> records(bytes.size() / sizeof(T));
-  if (!records.empty()) {
-    bytes.copy(reinterpret_cast<char*>(records.data()), records.size() * sizeof(T));
+// Reads a relocation from a section of either form, without its addend.
+bool read_relocation(Elf_Data* data, int index, GElf_Rel& relocation) {
+  if (GElf_Rela full; gelf_getrela(data, index, &full) != nullptr) {
+    relocation = {full.r_offset, full.r_info};
+    return true;
   }
-  return records;
+  return gelf_getrel(data, index, &relocation) != nullptr;
 }
 
 } // namespace
 
 ObjectFile::ObjectFile(std::string_view bytes) {
-  // A .print directive shares an executable's stdout with the object.
-  bytes = slice(bytes, bytes.find(ELFMAG), bytes.size());
-  const auto file = records_in<Elf64_Ehdr>(bytes.substr(0, sizeof(Elf64_Ehdr)));
-  if (file.empty()) {
+  [[maybe_unused]] static const unsigned version = elf_version(EV_CURRENT);
+  // A program writes the object to stdout, after the text of any .print directive.
+  bytes.remove_prefix(std::min(bytes.find(ELFMAG), bytes.size()));
+  const std::unique_ptr<Elf, decltype(&elf_end)> elf(
+      elf_memory(const_cast<char*>(bytes.data()), bytes.size()), elf_end);
+  GElf_Ehdr file;
+  if (gelf_getehdr(elf.get(), &file) == nullptr) {
     return;
   }
-  const auto headers =
-      records_in<Elf64_Shdr>(slice(bytes, file[0].e_shoff, file[0].e_shnum * sizeof(Elf64_Shdr)));
-  std::vector<Elf64_Sym> symbols;
-  std::string_view names;
-  for (const Elf64_Shdr& header : headers) {
-    sections.push_back(slice(bytes, header.sh_offset, header.sh_size));
-    if (header.sh_type == SHT_SYMTAB && header.sh_link < headers.size()) {
-      symbols = records_in<Elf64_Sym>(sections.back());
-      names = slice(bytes, headers[header.sh_link].sh_offset, headers[header.sh_link].sh_size);
+  abi_version = file.e_ident[EI_ABIVERSION];
+  flags = file.e_flags;
+
+  std::map<size_t, std::string> undefined_symbols;
+  std::vector<std::pair<size_t, Elf_Data*>> relocation_tables;
+  for (GElf_Shdr header;
+       gelf_getshdr(elf_getscn(elf.get(), sections.size()), &header) != nullptr;) {
+    Elf_Data* data = elf_getdata(elf_getscn(elf.get(), sections.size()), nullptr);
+    sections.push_back(bytes.substr(std::min(header.sh_offset, bytes.size()), header.sh_size));
+    if (header.sh_type == SHT_RELA || header.sh_type == SHT_REL) {
+      relocation_tables.emplace_back(header.sh_info, data);
+    }
+    GElf_Sym symbol;
+    for (int index = 1; gelf_getsym(data, index, &symbol) != nullptr; ++index) {
+      const char* name = elf_strptr(elf.get(), header.sh_link, symbol.st_name);
+      if (name != nullptr && symbol.st_shndx == SHN_UNDEF) {
+        undefined_symbols.emplace(index, name);
+      } else if (name != nullptr && symbol.st_shndx < file.e_shnum) {
+        labels[name] = {symbol.st_shndx, symbol.st_value};
+      }
     }
   }
-  const auto name_of = [&](const Elf64_Sym& symbol) {
-    const std::string_view rest = slice(names, symbol.st_name, names.size());
-    return rest.substr(0, rest.find('\0'));
-  };
-  for (const Elf64_Sym& symbol : symbols) {
-    if (symbol.st_shndx != SHN_UNDEF && symbol.st_shndx < sections.size()) {
-      labels[name_of(symbol)] = {symbol.st_shndx, symbol.st_value};
-    }
-  }
-  for (size_t index = 0; index < headers.size(); ++index) {
-    const Elf64_Shdr& header = headers[index];
-    if (header.sh_type != SHT_RELA && header.sh_type != SHT_REL) {
-      continue;
-    }
-    const size_t step = header.sh_type == SHT_RELA ? sizeof(Elf64_Rela) : sizeof(Elf64_Rel);
-    for (size_t at = 0; at + step <= sections[index].size(); at += step) {
-      const Elf64_Rel use = records_in<Elf64_Rel>(sections[index].substr(at, step))[0];
-      const size_t symbol = ELF64_R_SYM(use.r_info);
-      if (symbol != 0 && symbol < symbols.size() && symbols[symbol].st_shndx == SHN_UNDEF &&
-          is_bare_relocation(ELF64_R_TYPE(use.r_info))) {
-        undefined_uses[{header.sh_info, use.r_offset}] = name_of(symbols[symbol]);
+  for (const auto& [section, table] : relocation_tables) {
+    GElf_Rel use;
+    for (int index = 0; read_relocation(table, index, use); ++index) {
+      const auto symbol = undefined_symbols.find(GELF_R_SYM(use.r_info));
+      if (symbol != undefined_symbols.end() && is_bare_relocation(GELF_R_TYPE(use.r_info))) {
+        undefined_uses[{section, use.r_offset}] = symbol->second;
       }
     }
   }

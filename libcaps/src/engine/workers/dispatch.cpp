@@ -13,19 +13,21 @@ namespace libcaps {
 namespace {
 
 constexpr size_t k_jobs_per_round = 64;
-constexpr size_t k_pieces_after_failure = 32; // more than two, since each try may be a time-out
 constexpr Duration k_time_per_line{1};
+
+// A failed job is cut into many pieces, and not halved, because each try may cost a time-out.
+constexpr size_t k_pieces_after_failure = 32;
 
 // The questions of one job.
 struct Task {
   std::span<const Question* const> questions;
-  bool runs_alone = false; // it was under way when a worker died
+  bool runs_alone = false; // set once it has been running when a worker died
   std::optional<Result<Strings>> outcome;
 
   [[nodiscard]] const Question& first() const { return *questions.front(); }
 };
 
-// Lists of mnemonics are jobs of a good size already, unless each job costs a launch.
+// A list of mnemonics is large enough to be a job by itself, unless each job must start a program.
 bool can_share_job(const Question& a, const Question& b, Backend backend) {
   const bool is_list = a.kind == Question::Kind::existence;
   return (is_list ? backend == Backend::executable : a.is_batched()) && a.mode() == b.mode();
@@ -33,11 +35,12 @@ bool can_share_job(const Question& a, const Question& b, Backend backend) {
 
 class Dispatcher {
 public:
-  Dispatcher(WorkerPool& pool, const Toolchain& toolchain, const std::string& kind,
+  Dispatcher(WorkerPool& pool, const Toolchain& toolchain, const Description& description,
              std::span<const Question* const> questions)
-      : m_pool(pool), m_toolchain(toolchain), m_kind(kind), m_questions(questions),
+      : m_pool(pool), m_toolchain(toolchain), m_description(description), m_questions(questions),
         m_answers(questions.size(), std::string()) {
-    // Large enough to hide the cost of starting a run, small enough to keep each thread busy.
+    // A job should be large enough to hide the cost of starting a run, and small enough that each
+    // thread gets one.
     const size_t largest = toolchain.backend == Backend::llvm_library ? 1024 : 8192;
     const size_t size = std::clamp<size_t>(questions.size() / usable_processors(), 256, largest);
     while (!questions.empty()) {
@@ -81,7 +84,7 @@ private:
             first.target,
             first.wave64,
             {},
-            m_kind,
+            m_description,
             first.is_safe() ? "" : real_path(".")};
     for (const Question* question : task.questions) {
       job.texts.push_back(question->text);
@@ -94,7 +97,8 @@ private:
     return m_time_limit + (k_time_per_line * lines);
   }
 
-  // Gives an outcome to each task that finishes, and to the one that is to blame if some do not.
+  // Sends the tasks to one worker, and gives an outcome to each that finishes. If the worker hangs
+  // or dies, the task that caused it gets an error, and the others are left to be sent again.
   void run_round(std::span<Task> tasks) {
     std::unique_ptr<Worker> worker;
     {
@@ -105,14 +109,14 @@ private:
         state = taken->channel.send(job_of(tasks[number], number).encoded(),
                                     Clock::now() + m_time_limit);
       }
-      // Jobs start in order, so the first unfinished one has been running since it became that.
+      // Jobs start in order, so a task's time limit counts from when all before it have finished.
       for (Task& front : tasks) {
         const Deadline deadline = Clock::now() + limit_for(front);
         while (!front.outcome && state == Transfer::done) {
           state = receive_reply(*taken, tasks, deadline);
         }
         if (!front.outcome) {
-          blame(front, state, taken->process->stop());
+          handle_lost_worker(front, state, taken->process->stop());
           break;
         }
       }
@@ -138,7 +142,7 @@ private:
     return state;
   }
 
-  void blame(Task& task, Transfer state, const std::string& ending) const {
+  void handle_lost_worker(Task& task, Transfer state, const std::string& ending) const {
     if (m_toolchain.backend == Backend::comgr) {
       sweep_scratch_folders(temporary_folder());
     }
@@ -148,7 +152,8 @@ private:
     } else if (task.runs_alone) {
       task.outcome.emplace(failure(CAPS_TOOLCHAIN_FAILED, ending));
     }
-    // Otherwise the worker may have idled out, been killed, or died of another job.
+    // A first death proves nothing, since the worker may have ended when idle, been killed, or
+    // crashed on another job. The task is tried again by itself.
     task.runs_alone = true;
   }
 
@@ -174,16 +179,17 @@ private:
     }
     std::ranges::fill(answers_of(task), *error);
     if (hung && !m_pending.empty()) {
-      // Nobody waits out one hang for every target, or for every job of a toolchain that is stuck.
+      // Tasks that would hang in the same way fail now, so that the caller waits only once. They
+      // are those with the same text, or all of them if the toolchain is stuck.
       const bool healthy = is_healthy(task.first());
       std::erase_if(m_pending, [&](const Task& other) {
-        const bool doomed =
+        const bool would_hang =
             !healthy || (!task.first().text.empty() && other.questions.size() == 1 &&
                          other.first().text == task.first().text);
-        if (doomed) {
+        if (would_hang) {
           std::ranges::fill(answers_of(other), *error);
         }
-        return doomed;
+        return would_hang;
       });
     }
   }
@@ -203,7 +209,7 @@ private:
     if (is_new && !failed.target.empty()) {
       const Question control{Question::Kind::line, failed.target, false, "s_nop 0"};
       const std::array<const Question*, 1> questions{&control};
-      entry->second = dispatch(m_pool, m_toolchain, m_kind, questions)[0].error() == nullptr;
+      entry->second = dispatch(m_pool, m_toolchain, m_description, questions)[0].error() == nullptr;
     }
     return entry->second;
   }
@@ -215,7 +221,7 @@ private:
 
   WorkerPool& m_pool;
   const Toolchain& m_toolchain;
-  const std::string& m_kind;
+  const Description& m_description;
   std::span<const Question* const> m_questions;
   Duration m_time_limit = time_limit();
   std::vector<Result<std::string>> m_answers;
@@ -226,9 +232,9 @@ private:
 } // namespace
 
 std::vector<Result<std::string>> dispatch(WorkerPool& pool, const Toolchain& toolchain,
-                                          const std::string& kind,
+                                          const Description& description,
                                           std::span<const Question* const> questions) {
-  return Dispatcher(pool, toolchain, kind, questions).run();
+  return Dispatcher(pool, toolchain, description, questions).run();
 }
 
 } // namespace libcaps

@@ -5,10 +5,10 @@
 namespace libcaps {
 
 // Puts questions to a worker, in as few runs as their order allows. One that hangs or kills the
-// assembler costs only its own answer. `kind` is the description's, or empty when that is the
-// question.
+// assembler costs only its own answer. The description is the toolchain's, and may be empty
+// only if the question asks for it.
 std::vector<Result<std::string>> dispatch(WorkerPool& pool, const Toolchain& toolchain,
-                                          const std::string& kind,
+                                          const Description& description,
                                           std::span<const Question* const> questions);
 
 } // namespace libcaps

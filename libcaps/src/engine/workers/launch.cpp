@@ -13,15 +13,17 @@
 namespace libcaps {
 namespace {
 
-// The host may have left the folder that a relative name started from.
+// The loader is asked for the folder, because the library's name may be relative to a working
+// folder that the host has since left.
 std::string path_of(link_map& library) {
   std::array<char, PATH_MAX> origin{};
   dlinfo(&library, RTLD_DI_ORIGIN, origin.data());
   return fmt::format("{}/{}", origin.data(), base_name(library.l_name));
 }
 
-// Beside the library, or the program that holds it statically. The places of a wheel and a build
-// tree come first, since from those the installed place may lead to a folder that anyone can write.
+// Finds the worker relative to this library, or to the program that links it statically. Its places
+// in a wheel and in a build tree are tried first, because from there the relative path of an
+// installed worker may lead to a folder that anyone can write to.
 std::string worker_path() {
   Dl_info info{};
   link_map* module = nullptr;

@@ -22,13 +22,13 @@ public:
   explicit WorkerPool(size_t most = 4, Duration idle_limit = std::chrono::seconds(30))
       : m_most(most), m_idle_limit(idle_limit) {}
 
-  // Waits while all are busy. Each call is matched by one of put_back().
+  // Waits while all workers are busy. Each call must be matched by a call of put_back().
   std::unique_ptr<Worker> take(const Toolchain& toolchain);
 
-  // Null for a worker that has been stopped.
+  // The worker is null if it has been stopped.
   void put_back(std::unique_ptr<Worker> worker);
 
-  // Forgets those that have ended, and counts the rest.
+  // Forgets the workers that have ended, and counts the rest.
   size_t count();
 
   // Takes effect for workers that start later.

@@ -1,4 +1,4 @@
-#include "assemblers/judge.hpp"
+#include "assemblers/checker.hpp"
 
 #include "assemblers/object.hpp"
 #include "model/source.hpp"
@@ -9,15 +9,12 @@ namespace libcaps {
 namespace {
 
 constexpr std::string_view k_good_line = "s_nop 0";
-constexpr std::string_view k_bad_line = "s_mov_b32 s0"; // an unknown mnemonic would cost far more
+// The assembler rejects a missing operand far sooner than an unknown mnemonic.
+constexpr std::string_view k_bad_line = "s_mov_b32 s0";
 
-// A line that ends in mid-token swallows the next one, and at the end of the input spins forever.
+// Blank lines follow each text. Without them, a line that ends in the middle of a token swallows
+// the next line, or makes the assembler spin forever if it is the last.
 constexpr std::string_view k_padding = "\n\n\n";
-
-std::string last_words(const Run& run) {
-  const std::string_view log = trim(run.log);
-  return log.empty() ? " and said nothing" : ": " + quote(log);
-}
 
 bool has_error(const std::vector<Diagnostic>& diagnostics) {
   return std::ranges::any_of(diagnostics, &Diagnostic::is_error);
@@ -46,10 +43,8 @@ Diagnostic undefined_symbol(size_t line, std::string_view name) {
               "'{}' is no register or modifier here: it was taken as an undefined symbol", name))};
 }
 
-} // namespace
-
-// Texts laid out as one source, which knows whose each line is.
-class Judge::Batch {
+// Several texts laid out as one source. It knows which text each line belongs to.
+class Batch {
 public:
   void add(std::string_view text) {
     m_first_lines.push_back(m_next_line);
@@ -59,13 +54,14 @@ public:
 
   [[nodiscard]] const std::string& source() const { return m_source; }
 
-  // The verdict on the whole as one for each text. Nothing if an error belongs to none of them, or
-  // a warning does and no later run will repeat it.
-  [[nodiscard]] std::optional<std::vector<Verdict>> share_out(Verdict whole) const {
+  // Splits the verdict on the batch into one for each text. Gives nothing if a diagnostic cannot
+  // be traced to a text. Such a warning is ignored if the batch failed, because the lines that
+  // passed are assembled again, and the warning comes back if it is theirs.
+  [[nodiscard]] std::optional<std::vector<Verdict>> split_verdict(Verdict whole) const {
     std::vector<Verdict> verdicts(m_first_lines.size(), {true, {}, {}});
     for (Diagnostic& diagnostic : whole.diagnostics) {
       if (diagnostic.line > 0 && diagnostic.line < m_next_line) {
-        Verdict& owner = verdicts[rebase(diagnostic.line)];
+        Verdict& owner = verdicts[make_relative(diagnostic.line)];
         owner.accepted = owner.accepted && !diagnostic.is_error;
         owner.diagnostics.push_back(std::move(diagnostic));
       } else if (diagnostic.is_error || whole.accepted) {
@@ -73,15 +69,15 @@ public:
       }
     }
     for (Encoding& encoding : whole.encodings) {
-      Verdict& owner = verdicts[rebase(encoding.line)];
+      Verdict& owner = verdicts[make_relative(encoding.line)];
       owner.encodings.push_back(std::move(encoding));
     }
     return verdicts;
   }
 
 private:
-  // Counts the line from the start of its text, and gives that text's index.
-  size_t rebase(size_t& line) const {
+  // Renumbers the line from the start of its own text, and returns the index of that text.
+  size_t make_relative(size_t& line) const {
     const auto first = std::ranges::upper_bound(m_first_lines, line) - 1;
     line -= *first - 1;
     return static_cast<size_t>(first - m_first_lines.begin());
@@ -92,61 +88,67 @@ private:
   size_t m_next_line = 1;
 };
 
-// Nothing if an error belongs to no text. The bad line is last, so that it also shows that the
-// assembler read to the end.
-std::optional<std::vector<Verdict>> Judge::parse(std::span<const std::string_view> texts) {
+} // namespace
+
+// Finds the errors that parsing shows. Gives nothing if one of them cannot be traced to a text. The
+// bad line comes last, so that its error also shows that the assembler read to the end.
+std::optional<std::vector<Verdict>>
+Checker::parse_with_controls(std::span<const std::string_view> texts) {
   Batch batch;
   batch.add(k_good_line);
   for (const std::string_view text : texts) {
     batch.add(text);
   }
   batch.add(k_bad_line);
-  Run run = m_assembler.assemble(m_mode, batch.source());
-  if (run.succeeded) {
+  ToolResult result = m_assembler.assemble(m_mode, batch.source());
+  if (result.succeeded) {
     throw Error(CAPS_TOOLCHAIN_FAILED,
                 "accepted the bad line '{}', so none of its verdicts can be trusted", k_bad_line);
   }
-  if (!has_error(run.diagnostics)) {
-    throw Error(CAPS_TOOLCHAIN_FAILED, "failed without naming a line{}", last_words(run));
+  if (!has_error(result.diagnostics)) {
+    throw Error(CAPS_TOOLCHAIN_FAILED, "failed without naming a line{}", result.quoted_log());
   }
-  auto verdicts = batch.share_out({false, std::move(run.diagnostics), {}});
+  auto verdicts = batch.split_verdict({false, std::move(result.diagnostics), {}});
   if (!verdicts && !texts.empty()) {
-    check_controls(); // the texts will now be tried without any
+    check_controls(); // the caller will now assemble the texts without controls
     return std::nullopt;
   }
   if (!verdicts || !verdicts->front().accepted) {
     throw Error(CAPS_TOOLCHAIN_FAILED, "rejected the good line '{}'{}", k_good_line,
-                last_words(run));
+                result.quoted_log());
   }
   if (verdicts->back().accepted) {
-    throw Error(CAPS_TOOLCHAIN_FAILED, "stopped before the end of its input{}", last_words(run));
+    throw Error(CAPS_TOOLCHAIN_FAILED, "stopped before the end of its input{}",
+                result.quoted_log());
   }
   verdicts->pop_back();
   verdicts->erase(verdicts->begin());
   return verdicts;
 }
 
-void Judge::check_controls() { parse({}); }
+void Checker::check_controls() { parse_with_controls({}); }
 
-Verdict Judge::source(const std::string& text, bool encoding) {
-  Run run = m_assembler.assemble(m_mode, fmt::format("{}{}", text, k_padding));
-  if (!run.succeeded && !has_error(run.diagnostics)) {
-    throw Error(CAPS_TOOLCHAIN_FAILED, "failed without naming a line{}", last_words(run));
+Verdict Checker::check_source(const std::string& text, bool encoding) {
+  ToolResult result = m_assembler.assemble(m_mode, fmt::format("{}{}", text, k_padding));
+  if (!result.succeeded && !has_error(result.diagnostics)) {
+    throw Error(CAPS_TOOLCHAIN_FAILED, "failed without naming a line{}", result.quoted_log());
   }
-  // A wrapper may lose the exit status; an error is a rejection all the same.
-  Verdict verdict{!has_error(run.diagnostics), std::move(run.diagnostics), {}};
-  if (verdict.accepted && (encoding || !ObjectFile(run.object).undefined_uses.empty())) {
+  // The diagnostics decide, because a wrapper may lose the exit status.
+  Verdict verdict{!has_error(result.diagnostics), std::move(result.diagnostics), {}};
+  if (verdict.accepted && (encoding || !ObjectFile(result.output).undefined_uses.empty())) {
     add_object_facts(text, encoding, verdict);
   }
   return verdict;
 }
 
-void Judge::add_object_facts(const std::string& text, bool encoding, Verdict& verdict) {
+// Adds a warning for each undefined symbol and, if asked, the bytes of each instruction.
+void Checker::add_object_facts(const std::string& text, bool encoding, Verdict& verdict) {
   const std::vector<SourceLine> lines = scan_source(text);
-  const Run run = m_assembler.assemble(m_mode, with_labels(lines));
-  const ObjectFile object(run.object);
-  if (encoding && (!run.succeeded || object.sections.empty())) {
-    throw Error(CAPS_TOOLCHAIN_FAILED, "gave no object to read encodings from{}", last_words(run));
+  const ToolResult result = m_assembler.assemble(m_mode, with_labels(lines));
+  const ObjectFile object(result.output);
+  if (encoding && (!result.succeeded || object.sections.empty())) {
+    throw Error(CAPS_TOOLCHAIN_FAILED, "gave no object to read encodings from{}",
+                result.quoted_log());
   }
   for (size_t index = 0; index < lines.size(); ++index) {
     if (lines[index].kind != SourceLine::Kind::instruction) {
@@ -170,48 +172,50 @@ void Judge::add_object_facts(const std::string& text, bool encoding, Verdict& ve
   }
 }
 
-std::vector<Verdict> Judge::lines(std::span<const std::string_view> lines, bool encoding) {
-  auto verdicts = lines.size() > 1 ? parse(lines) : std::nullopt;
-  // Some errors appear only once nothing fails to parse, so the rest runs until it succeeds.
+std::vector<Verdict> Checker::check_lines(std::span<const std::string_view> lines, bool encoding) {
+  auto verdicts = lines.size() > 1 ? parse_with_controls(lines) : std::nullopt;
+  // Some errors appear only when every line parses, so the lines that have passed so far are
+  // assembled again until a run succeeds.
   while (verdicts) {
     Batch batch;
-    std::vector<size_t> survivors;
+    std::vector<size_t> accepted_lines;
     for (size_t index = 0; index < lines.size(); ++index) {
       if ((*verdicts)[index].accepted) {
         batch.add(lines[index]);
-        survivors.push_back(index);
+        accepted_lines.push_back(index);
       }
     }
-    Verdict whole = survivors.empty() ? Verdict{true, {}, {}} : source(batch.source(), encoding);
+    Verdict whole =
+        accepted_lines.empty() ? Verdict{true, {}, {}} : check_source(batch.source(), encoding);
     const bool succeeded = whole.accepted;
-    auto shares = batch.share_out(std::move(whole));
-    if (!shares) {
+    auto parts = batch.split_verdict(std::move(whole));
+    if (!parts) {
       break;
     }
-    for (size_t index = 0; index < survivors.size(); ++index) {
-      (*verdicts)[survivors[index]] = std::move((*shares)[index]);
+    for (size_t index = 0; index < accepted_lines.size(); ++index) {
+      (*verdicts)[accepted_lines[index]] = std::move((*parts)[index]);
     }
     if (succeeded) {
       return std::move(*verdicts);
     }
   }
   if (lines.size() == 1) {
-    return {source(std::string(lines[0]), encoding)};
+    return {check_source(std::string(lines[0]), encoding)};
   }
-  // A diagnostic named no line: halve until it stands alone.
-  std::vector<Verdict> halves = this->lines(lines.first(lines.size() / 2), encoding);
-  std::ranges::move(this->lines(lines.subspan(lines.size() / 2), encoding),
+  // A diagnostic named no line, so the batch is halved until the line that causes it is alone.
+  std::vector<Verdict> halves = check_lines(lines.first(lines.size() / 2), encoding);
+  std::ranges::move(check_lines(lines.subspan(lines.size() / 2), encoding),
                     std::back_inserter(halves));
   return halves;
 }
 
-std::vector<Verdict> Judge::trusted(std::span<const std::string_view> texts) {
-  if (auto verdicts = parse(texts)) {
+std::vector<Verdict> Checker::check_probes(std::span<const std::string_view> texts) {
+  if (auto verdicts = parse_with_controls(texts)) {
     return std::move(*verdicts);
   }
   std::vector<Verdict> verdicts;
   for (const std::string_view text : texts) {
-    verdicts.push_back(source(std::string(text), false));
+    verdicts.push_back(check_source(std::string(text), false));
   }
   return verdicts;
 }

@@ -1,0 +1,35 @@
+// Turns runs of an assembler into verdicts. Each batch holds two controls, a good line and a bad
+// one, and counts only if the assembler gets both right.
+#pragma once
+
+#include "assemblers/assembler.hpp"
+
+namespace libcaps {
+
+class Checker {
+public:
+  Checker(Assembler& assembler, Mode mode) : m_assembler(assembler), m_mode(std::move(mode)) {}
+
+  // Throws unless the assembler accepts the good line and rejects the bad one.
+  void check_controls();
+
+  // Assembles any text by itself, without controls.
+  Verdict check_source(const std::string& text, bool encoding);
+
+  // Assembles plain lines together, and gives each the verdict that it would get alone. A single
+  // line is assembled as a source.
+  std::vector<Verdict> check_lines(std::span<const std::string_view> lines, bool encoding);
+
+  // Needs only one run, but is right only for texts that cannot affect a neighbour or fail after
+  // parsing, such as the catalogue's probes and bare mnemonics.
+  std::vector<Verdict> check_probes(std::span<const std::string_view> texts);
+
+private:
+  std::optional<std::vector<Verdict>> parse_with_controls(std::span<const std::string_view> texts);
+  void add_object_facts(const std::string& text, bool encoding, Verdict& verdict);
+
+  Assembler& m_assembler;
+  Mode m_mode;
+};
+
+} // namespace libcaps

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "assemblers/assembler.hpp"
+#include "engine/job.hpp"
+
+#include <atomic>
+#include <mutex>
+#include <set>
+
+namespace libcaps {
+
+// Runs jobs on one toolchain, from any number of threads. It remembers nothing that a wrapper
+// said, because the compiler behind the wrapper may be replaced at any time.
+class JobRunner {
+public:
+  // Throws unless the files at `path` match the fingerprint and are the ones that get loaded.
+  JobRunner(const std::string& path, std::string_view fingerprint);
+
+  [[nodiscard]] Backend backend() const { return m_toolchain.backend; }
+
+  // Gives one answer for each text of the job.
+  Strings run(const Job& job);
+
+private:
+  Description describe(Assembler& assembler) const;
+  std::string run_probes(Assembler& assembler, Mode mode, bool may_remember);
+  Strings check_texts(Assembler& assembler, const Mode& mode, const Job& job);
+
+  Toolchain m_toolchain;
+  std::unique_ptr<Assembler> m_library; // null if the toolchain is a program
+  std::vector<std::atomic<bool>> m_is_unknown_probe;
+  std::mutex m_mutex;
+  std::set<std::pair<std::string, bool>> m_modes_that_passed_controls;
+};
+
+} // namespace libcaps
