@@ -33,7 +33,7 @@ void print_show(const Json& result, const Invocation& invocation) {
   }
   Table table(headings);
   std::vector<const Key*> misleading;
-  for (const Key& key : k_keys) {
+  for (const Key& key : section_keys()) {
     Strings cells{std::string(key.section),
                   fmt::format("{}{}", key.name, key.caveat.empty() ? "" : "*")};
     for (const std::string& target : targets) {

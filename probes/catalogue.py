@@ -1,13 +1,14 @@
 """Read the catalogue, and check what a JSON Schema cannot: names, references and coverage."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any, Union
 
 ABSENT = "absent"
 UNKNOWN = "unknown"
+BARE = "bare"
 Cell = Union[int, str]
 
 # The order in which keys are shown.
@@ -70,54 +71,112 @@ def expand_braces(patterns: str) -> list[str]:
 
 @dataclass
 class Term:
-    """A line that must assemble, or a key that must be set."""
+    """One condition or factor of a rule. `kind` is a Term::Kind of tables.hpp."""
 
+    kind: str
     line: str = ""
     wave32: bool = False
     key: str = ""
-    negated: bool = False
     value: int = 1
+    words: str = ""
 
     @staticmethod
     def parse(text: str, value: int = 1) -> "Term":
         if text.startswith(("@", "!@")):
-            return Term(key=text.lstrip("!@"), negated=text[0] == "!", value=value)
-        line = text.removeprefix("wave32: ")
-        return Term(line=line, wave32=line != text, value=value)
+            return Term("key" if text[0] == "@" else "not_key", key=text.lstrip("!@"), value=value)
+        source = text.removeprefix("exists: ")
+        line = source.removeprefix("wave32: ")
+        return Term("probe" if source == text else "exists", line, line != source, value=value)
 
 
+def parse_terms(texts: list[str]) -> list[Term]:
+    return [Term.parse(text) for text in texts]
+
+
+def parse_product(text: str) -> list[Term]:
+    return [
+        Term("number", value=int(word)) if word.isdigit() else Term("key", key=f"hardware.{word}")
+        for word in text.replace("*", " ").split()
+    ]
+
+
+@dataclass
 class Key:
-    def __init__(self, name: str, entry: dict[str, Any], section: str, source: str) -> None:
+    """A row of k_keys; tables.hpp describes the fields."""
+
+    name: str
+    section: str
+    meaning: str
+    source: str
+    rule: str
+    since: int
+    caveat: str = ""
+    table: list[tuple[str, Any]] = field(default_factory=list)
+    otherwise: int = 0
+    terms: list[Term] = field(default_factory=list)
+    present_if: list[Term] = field(default_factory=list)
+    instead: list[Term] = field(default_factory=list)
+    control: list[Term] = field(default_factory=list)
+    has_control: bool = False
+    own_probes: bool = False
+    ask: str = ""
+
+    @staticmethod
+    def parse(name: str, entry: dict[str, Any], section: str, source: str) -> "Key":
         rules = [rule for rule in ("any", "all", "first", "value", "table") if rule in entry]
         if len(rules) != 1 or "meaning" not in entry:
             raise CatalogueError(f"{name} needs a meaning and one of any, all, first, value, table")
-        self.name = name
-        self.section = section
-        self.meaning: str = entry["meaning"]
-        self.caveat: str = entry.get("caveat", "")
-        self.source: str = entry.get("source", source)
-        self.rule = rules[0]
-        self.table: dict[str, Any] = entry.get("table", {})
-        self.otherwise: int = entry.get("value", entry.get("otherwise", 0))
-        self.present_if = [Term.parse(text) for text in entry.get("presentIf", [])]
-        self.terms = [Term.parse(text) for text in entry.get("any", entry.get("all", []))]
-        self.terms += [Term.parse(text, value) for text, value in entry.get("first", {}).items()]
+        terms = parse_terms(entry.get("any", entry.get("all", [])))
+        return Key(
+            name,
+            section,
+            entry["meaning"],
+            entry.get("source", source),
+            rules[0],
+            entry.get("since", 1),
+            caveat=entry.get("caveat", ""),
+            table=list(entry.get("table", {}).items()),
+            otherwise=entry.get("value", entry.get("otherwise", 0)),
+            terms=terms + [Term.parse(*item) for item in entry.get("first", {}).items()],
+            present_if=parse_terms(entry.get("presentIf", [])),
+        )
+
+    def all_terms(self) -> list[Term]:
+        return self.terms + self.present_if + self.instead + self.control
 
 
 class Catalogue:
     def __init__(self, folder: Path) -> None:
         chips = load_json(folder / "processors.json")
+        self.revision: int = chips["revision"]
+        self.described: str = chips["described"]
         self.processors: dict[str, dict[str, Any]] = chips["processors"]
-        self.generics = {name: self.select(names) for name, names in chips["generics"].items()}
+        self.targets: dict[str, dict[str, Any]] = {**self.processors, **chips["generics"]}
+        self.generics = {
+            name: self.select(row["members"]) for name, row in chips["generics"].items()
+        }
         self.families = {name: self.select(names) for name, names in chips["families"].items()}
-        self.keys: list[Key] = []
+        self.keys: dict[str, Key] = {}
+        bare_rules: dict[str, Any] = {}
         for file in KEY_FILES:
             content = load_json(folder / "keys" / f"{file}.json")
-            self.keys += [
-                Key(name, entry, content["section"], content["source"])
-                for name, entry in content["keys"].items()
-            ]
+            for name, entry in content["keys"].items():
+                if name in self.keys:
+                    raise CatalogueError(f"{name} is defined twice")
+                self.keys[name] = Key.parse(name, entry, content["section"], content["source"])
+                if "bare" in entry:
+                    bare_rules[name] = entry["bare"]
+        self.bare_keys: dict[str, Key] = {}
         self._check_references()
+        self.bare_keys = {
+            name: self._bare_row(key, bare_rules.get(name, {}))
+            for name, key in self.keys.items()
+            if self._needs_bare_row(key, bare_rules)
+        }
+        self._check_references()
+
+    def rows(self) -> list[Key]:
+        return [*self.keys.values(), *self.bare_keys.values()]
 
     def select(self, patterns: str) -> list[str]:
         selected = [name for name in self.processors if matches(patterns, name)]
@@ -125,12 +184,18 @@ class Catalogue:
             raise CatalogueError(f"'{patterns}' matches no processor")
         return selected
 
-    def targets(self) -> list[str]:
-        return [*self.processors, *self.generics]
+    def members(self, target: str) -> list[str]:
+        return self.generics.get(target, [target])
 
-    def has_feature(self, target: str, feature: str) -> bool:
-        members = self.generics.get(target, [target])
-        return all(feature in self.processors[name].get("features", []) for name in members)
+    def referent(self, key: Key, term: Term) -> Key:
+        """A bare row refers to bare rows, unless it names a section."""
+        section, _, name = term.key.rpartition(".")
+        found = self.keys.get(name)
+        is_factor = key.rule == "product"
+        if not found or section not in ("", found.section) or (found.rule == "table") != is_factor:
+            kind = "hardware" if is_factor else "probed"
+            raise CatalogueError(f"{key.name} refers to {term.key}, which is no {kind} key")
+        return self.bare_keys.get(name, found) if key.section == BARE and not section else found
 
     def table_value(self, key: Key, target: str) -> Cell:
         """A generic target has a value only where all its members agree."""
@@ -139,23 +204,69 @@ class Catalogue:
         if target in self.generics:
             values = {self.table_value(key, member) for member in self.generics[target]}
             return values.pop() if len(values) == 1 else UNKNOWN
-        for patterns, value in key.table.items():
-            if matches(patterns, target):
+        chip = target.removesuffix("-strict")
+        is_described = matches(self.described, chip)
+        for patterns, value in key.table:
+            if matches(patterns, chip) if is_described else chip in patterns.split():
                 return ABSENT if value is None else int(value)
-        raise CatalogueError(f"{key.name} has no value for {target}")
+        if is_described:
+            raise CatalogueError(f"{key.name} has no value for {target}")
+        return UNKNOWN
+
+    def lacks_constants(self, target: str) -> bool:
+        return any(
+            self.table_value(key, member) == UNKNOWN
+            for key in self.keys.values()
+            if key.section == "hardware"
+            for member in self.members(target)
+        )
+
+    def _needs_bare_row(self, key: Key, bare_rules: dict[str, Any]) -> bool:
+        """A key that refers to keys follows the bare ones."""
+        referents = (self.referent(key, term) for term in key.all_terms() if term.key)
+        needs = key.name in bare_rules or any(
+            self._needs_bare_row(other, bare_rules) for other in referents
+        )
+        if key.caveat and not needs:
+            raise CatalogueError(f"{key.name} has a caveat but no bare rule")
+        return needs
+
+    def _bare_row(self, key: Key, rule: Any) -> Key:
+        entry: dict[str, Any] = {"exists": []} if rule == "exists" else rule
+        row = replace(key, section=BARE, caveat="", since=max(key.since, 2))
+        if "exists" in entry:
+            terms = key.terms + parse_terms(entry["exists"])
+            row.terms = [replace(term, kind="exists") if term.line else term for term in terms]
+        elif "any" in entry:
+            row.rule, row.terms, row.otherwise = "any", parse_terms(entry["any"]), 0
+        elif "table" in entry:
+            row.rule, row.terms, row.table = "table", [], [*entry["table"].items(), *key.table]
+        elif "device" in entry:
+            row.rule, row.terms, row.ask = "device", [], entry["device"]
+        elif "hardware" in entry:
+            row.rule = "product"
+            row.terms, row.instead, *_ = [*map(parse_product, entry["hardware"]), []]
+            constant = self.referent(row, row.terms[0])
+            row.meaning, row.source = constant.meaning, constant.source
+        row.has_control = "control" in entry
+        row.control = [
+            replace(row.terms[-1], kind="refused", words=text.removeprefix("refused: "))
+            if text.startswith("refused: ")
+            else Term.parse(text)
+            for text in entry.get("control", [])
+        ]
+        row.own_probes = entry.get("ownProbes", False)
+        row.meaning = entry.get("meaning", row.meaning)
+        row.source = entry.get("source", row.source)
+        return row
 
     def _check_references(self) -> None:
-        by_name = {key.name: key for key in self.keys}
-
-        def visit(key: Key, path: tuple[str, ...]) -> None:
-            if key.name in path:
+        def visit(key: Key, path: list[Key]) -> None:
+            if any(key is earlier for earlier in path):
                 raise CatalogueError(f"{key.name} depends on itself")
-            for name in (term.key for term in key.terms + key.present_if if term.key):
-                if name not in by_name or by_name[name].rule == "table":
-                    raise CatalogueError(f"{key.name} refers to {name}, which is no probed key")
-                visit(by_name[name], (*path, key.name))
+            for term in key.all_terms():
+                if term.key:
+                    visit(self.referent(key, term), [*path, key])
 
-        for key in self.keys:
-            if by_name[key.name] is not key:
-                raise CatalogueError(f"{key.name} is defined twice")
-            visit(key, ())
+        for key in self.rows():
+            visit(key, [])

@@ -9,16 +9,20 @@ any code that could sway an answer lapses them.
 
 import hashlib
 import json
+import re
 import sys
 from pathlib import Path
+from typing import Any
 
-from catalogue import ABSENT, UNKNOWN, Catalogue, CatalogueError, Cell, Key, Term, load_json
+from catalogue import ABSENT, UNKNOWN, Catalogue, CatalogueError, Cell, Key, Term
+from catalogue import load_json, matches
 from matrix import expand_matrix
+from mnemonics import read_mnemonics
 from spellings import expand_spellings
 
 
 def literal(text: str) -> str:
-    return json.dumps(text)
+    return json.dumps(text, ensure_ascii=False)
 
 
 def cell(value: Cell) -> str:
@@ -33,52 +37,154 @@ def array(kind: str, name: str, items: list[str]) -> str:
     )
 
 
-def key_rows(catalogue: Catalogue) -> tuple[list[str], list[str], list[str]]:
-    """The rows of the key, term and probe tables; keys and terms refer onwards by index."""
-    key_index = {key.name: index for index, key in enumerate(catalogue.keys)}
-    probes: dict[str, int] = {}
+def braced(*fields: object) -> str:
+    words = (str(field).lower() if isinstance(field, bool) else str(field) for field in fields)
+    return f"{{{', '.join(words)}}}"
+
+
+class Texts:
+    """The one string into which every Text points."""
+
+    def __init__(self) -> None:
+        self.offsets: dict[str, int] = {}
+        self.size = 0
+
+    def add(self, text: str) -> str:
+        if text not in self.offsets:
+            self.offsets[text] = self.size
+            self.size += len(text.encode()) + 1
+        return braced(self.offsets[text], len(text.encode()))
+
+    def definition(self) -> str:
+        pieces = "".join(f'    {literal(text)} "\\0"\n' for text in self.offsets)
+        return f"constinit const char k_texts[] =\n{pieces};\n"
+
+
+def key_tables(catalogue: Catalogue, errors: list[dict[str, Any]], texts: Texts) -> list[str]:
+    """Keys refer to terms by index, and terms to keys and probes."""
+    rows = catalogue.rows()
+    places = {(key.section, key.name): index for index, key in enumerate(rows)}
+    probes: dict[tuple[str, bool], int] = {}
     terms: list[str] = []
 
-    def add_terms(group: list[Term]) -> str:
+    def place(key: Key) -> int:
+        return places[key.section, key.name]
+
+    def add_terms(key: Key, group: list[Term]) -> str:
         start = len(terms)
         for term in group:
-            if term.key:
-                kind, index = "not_key" if term.negated else "key", key_index[term.key]
-            else:
-                row = f"{{{literal(term.line)}, {int(not term.wave32)}}}"
-                kind, index = "probe", probes.setdefault(row, len(probes))
-            terms.append(f"{{Term::Kind::{kind}, {index}, {term.value}}}")
-        return f"{{{start}, {len(group)}}}"
+            index = place(catalogue.referent(key, term)) if term.key else 0
+            if term.line:
+                index = probes.setdefault((term.line, term.wave32), len(probes))
+            kind = f"Term::Kind::{term.kind}"
+            terms.append(braced(kind, index, term.value, texts.add(term.words)))
+        return braced(start, len(group))
 
     def row(key: Key) -> str:
-        texts = ", ".join(map(literal, (key.name, key.section, key.meaning, key.caveat)))
-        return (
-            f"{{{texts}, {literal(key.source)}, Rule::{key.rule}, {add_terms(key.terms)}, "
-            f"{add_terms(key.present_if)}, {key.otherwise}}}"
+        section_key = catalogue.keys[key.name]
+        groups = (key.terms, key.present_if, key.control, key.instead)
+        return braced(
+            *map(literal, (key.name, key.section, key.meaning, key.caveat, key.source)),
+            f"Rule::{key.rule}",
+            key.has_control,
+            key.own_probes,
+            key.since,
+            place(section_key),
+            place(catalogue.bare_keys.get(key.name, section_key)),
+            *(add_terms(key, group) for group in groups),
+            texts.add(key.ask),
+            key.otherwise,
         )
 
-    keys = [row(key) for key in catalogue.keys]
-    return keys, terms, list(probes)
+    keys = [row(key) for key in rows]
+    probe_rows = [
+        braced(literal(line), not wave32, texts.add(false_on(line.split()[0], errors)))
+        for line, wave32 in probes
+    ]
+    return [
+        array("Key", "keys", keys),
+        "static_assert(std::size(k_keys_data) <= k_most_keys);",
+        f"constinit const size_t k_section_key_count = {len(catalogue.keys)};\n",
+        array("Term", "terms", terms),
+        array("Probe", "probes", probe_rows),
+    ]
 
 
-def processor_rows(catalogue: Catalogue) -> tuple[list[str], list[str]]:
+def false_on(mnemonic: str, errors: list[dict[str, Any]]) -> str:
+    return " ".join(
+        error["targets"]
+        for error in errors
+        if error["theirs"] is True and matches(error["facts"], mnemonic)
+    )
+
+
+def processor_tables(catalogue: Catalogue) -> list[str]:
     processors, values = [], []
-    for name in catalogue.targets():
-        members = catalogue.generics.get(name, [])
-        flags = [catalogue.has_feature(name, feature) for feature in ("sramecc", "xnack")]
-        integrated = catalogue.processors.get(name, {}).get("integrated", UNKNOWN)
+    for name, row in catalogue.targets.items():
         processors.append(
-            f"{{{literal(name)}, {literal(' '.join(members))}, {int(flags[0])}, {int(flags[1])}, "
-            f"{cell(integrated).lower()}}}"
+            braced(
+                literal(name),
+                literal(" ".join(catalogue.generics.get(name, []))),
+                *(feature in row.get("features", []) for feature in ("sramecc", "xnack")),
+                catalogue.lacks_constants(name),
+                row.get("since", 1),
+                cell(row.get("integrated", UNKNOWN)).lower(),
+            )
         )
-        values.append(", ".join(cell(catalogue.table_value(key, name)) for key in catalogue.keys))
-    return processors, values
+        values.append(", ".join(cell(catalogue.table_value(key, name)) for key in catalogue.rows()))
+    families = [
+        braced(literal(name), literal(" ".join(members)))
+        for name, members in catalogue.families.items()
+    ]
+    return [
+        array("Processor", "processors", processors),
+        array("Value", "table_values", values),
+        array("Named", "families", families),
+    ]
+
+
+def known_error_table(errors: list[dict[str, Any]], aliases: list[list[str]], texts: Texts) -> str:
+    """A false instruction is false under each of its names, so its aliases join the patterns."""
+    for error in (error for error in errors if error["theirs"] is True):
+        if not all(re.match(r"\w{4}", pattern) for pattern in error["facts"].split()):
+            raise CatalogueError(f"each of '{error['facts']}' must start with four plain letters")
+        for names in aliases:
+            if any(matches(error["facts"], name) for name in names):
+                error["facts"] = " ".join([error["facts"], *names])
+    rows = [
+        braced(
+            error["of"] == "comgr",
+            *(texts.add(error.get(name, "")) for name in ("from", "before", "targets", "facts")),
+            isinstance(error["theirs"], bool),
+            int(error["theirs"]),
+            texts.add(error["reason"]),
+        )
+        for error in errors
+    ]
+    return array("KnownError", "known_errors", rows)
+
+
+def mnemonic_tables(folder: Path, rules: dict[str, Any], texts: Texts) -> list[str]:
+    spelt = [
+        (name, braced(group, *map(texts.add, (name, where, meaning.get("meaning", "")))))
+        for group, meaning in enumerate(rules["meanings"])
+        for name, where in sorted(meaning["names"].items())
+    ]
+    version, listed = read_mnemonics(folder / "mnemonics.txt")
+    names = sorted({*listed, *(name for name, _ in spelt)})
+    ignored = map(texts.add, (rules["ignoredDestination"][part] for part in ("prefix", "modifier")))
+    return [
+        array("SpeltName", "spelt_names", [row for _, row in spelt]),
+        array("Text", "encoding_suffixes", [texts.add(text) for text in rules["encodingSuffixes"]]),
+        f"constinit const IgnoredDestination k_ignored_destination{braced(*ignored)};",
+        f"constinit const int k_listed_llvm_version = {version};\n",
+        array("Text", "listed_mnemonics", [texts.add(name) for name in names]),
+    ]
 
 
 def documents(catalogue: Catalogue, folder: Path) -> list[str]:
     """What only a few commands read stays JSON, and is parsed when one of them runs."""
     texts = {name: load_json(folder / f"{name}.json") for name in ("device-ids", "known-errors")}
-    texts["spellings"] = expand_spellings(folder / "spellings.json")
     for target, instructions in expand_matrix(catalogue, folder / "matrix.json").items():
         texts[f"matrix/{target}"] = instructions
     return [
@@ -89,25 +195,22 @@ def documents(catalogue: Catalogue, folder: Path) -> list[str]:
 
 def render(folder: Path, hashed: list[Path]) -> str:
     catalogue = Catalogue(folder)
-    keys, terms, probes = key_rows(catalogue)
-    processors, values = processor_rows(catalogue)
-    families = [
-        f"{{{literal(name)}, {literal(' '.join(members))}}}"
-        for name, members in catalogue.families.items()
-    ]
+    errors = load_json(folder / "known-errors.json")["errors"]
+    spellings = expand_spellings(folder / "spellings.json")
+    aliases = [list(meaning["names"]) for meaning in spellings["meanings"]]
+    texts = Texts()
     digest = hashlib.sha256(b"\0".join(path.read_bytes() for path in hashed)).hexdigest()[:32]
     return "\n".join(
         [
             '#include "catalogue/tables.hpp"\n\nnamespace libcaps {\n',
-            f'constinit const std::string_view k_catalogue_hash = "{digest}";\n',
-            array("Key", "keys", keys),
-            "static_assert(std::size(k_keys_data) <= k_most_keys);\n",
-            array("Term", "terms", terms),
-            array("Probe", "probes", probes),
-            array("Processor", "processors", processors),
-            array("Value", "table_values", values),
-            array("Named", "families", families),
+            f'constinit const std::string_view k_catalogue_hash = "{digest}";',
+            f"constinit const int k_catalogue_revision = {catalogue.revision};\n",
+            known_error_table(errors, aliases, texts),
+            *key_tables(catalogue, errors, texts),
+            *processor_tables(catalogue),
+            *mnemonic_tables(folder, spellings, texts),
             array("Named", "documents", documents(catalogue, folder)),
+            texts.definition(),
             "} // namespace libcaps\n",
         ]
     )
@@ -115,7 +218,7 @@ def render(folder: Path, hashed: list[Path]) -> str:
 
 def hashed_files(folders: list[Path]) -> list[Path]:
     """Whole folders, so that no list of files can fall behind."""
-    suffixes = (".cpp", ".hpp", ".in", ".json", ".py", ".build")
+    suffixes = (".cpp", ".hpp", ".in", ".json", ".py", ".build", ".txt")
     return [
         path for folder in folders for path in sorted(folder.rglob("*")) if path.suffix in suffixes
     ]

@@ -66,7 +66,7 @@ def describe(
     name = NAME.fullmatch(mnemonic)
     if name is None:
         raise CatalogueError(f"cannot read a shape and types from {mnemonic}")
-    hardware = {key.name: catalogue.table_value(key, target) for key in catalogue.keys}
+    hardware = {fact: catalogue.table_value(key, target) for fact, key in catalogue.keys.items()}
     fnuz = "_fnuz" if matches(group.get("fnuzOn", ""), target) and name["b"] else ""
     item = {
         "mnemonic": mnemonic,

@@ -56,13 +56,13 @@ def catalogue(tmp_path):
 def test_a_new_key_and_a_new_gpu_need_only_an_edit_in_probes(catalogue):
     key = '"HasSleepVar": {"meaning": "It can.", "any": ["s_sleep_var s0"]},'
     catalogue.replace("keys/asm-caps.json", '"keys": {', '"keys": {' + key)
-    catalogue.replace("processors.json", '"gfx1200": {', '"gfx1154": {}, "gfx1200": {')
+    catalogue.replace("processors.json", '"gfx1200": {', '"gfx1155": {}, "gfx1200": {')
     capsctl = catalogue.link()
     assert capsctl("get", "gfx1200", "HasSleepVar").stdout == "1\n"
     assert capsctl("get", "gfx942", "HasSleepVar").stdout == "0\n"
-    assert "gfx1154" in capsctl("targets", "gfx115X-all").stdout
-    assert capsctl("occupancy", "gfx1154", "--vgprs", "128").stdout.startswith("8 waves")
-    assert "no installed toolchain does" in capsctl("show", "gfx1154").stderr
+    assert "gfx1155" in capsctl("targets", "gfx115X-all").stdout
+    assert capsctl("occupancy", "gfx1155", "--vgprs", "128").stdout.startswith("8 waves")
+    assert "no installed toolchain does" in capsctl("show", "gfx1155").stderr
 
 
 def test_the_audit_finds_what_has_drifted(catalogue):

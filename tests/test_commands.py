@@ -20,8 +20,8 @@ def test_show_can_hide_the_rows_that_agree():
 
 
 def test_a_misleading_key_names_the_true_source():
-    assert "has TARGET v_fmac_f16" in capsctl("show", "gfx1100").stdout
-    assert "hardware.ldsBanks" in result("show", "gfx1100")["caveats"]["LDSBankCount"]
+    assert "an operand missing" in capsctl("show", "gfx1100").stdout
+    assert "most chips have 32" in result("show", "gfx1100")["caveats"]["LDSBankCount"]
     assert "hardware.ldsBanks" in capsctl("explain", "gfx1100", "LDSBankCount").stdout
 
 

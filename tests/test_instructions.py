@@ -16,7 +16,7 @@ def test_has_tells_three_cases_apart(toolchain):
 
 
 def test_has_is_true_whatever_the_key_of_that_name_says():
-    assert capsctl("get", "gfx1100", "v_fmac_f16").stdout == "0\n"
+    assert capsctl("get", "gfx1100", "asmCaps.v_fmac_f16").stdout == "0\n"
     assert capsctl("has", "gfx1100", "v_fmac_f16").stdout.split() == [
         "gfx1100",
         "v_fmac_f16",

@@ -26,6 +26,12 @@ public:
       : m_redis(redis), m_device(lower(arguments.text("device"))) {
     if (arguments.has("target")) {
       for (const TargetItem& item : parse_target_list(arguments.text("target"))) {
+        if (const Family* family = std::get_if<Family>(&item)) {
+          for (const Target& member : family->members) {
+            m_targets.insert(member.processor);
+          }
+          continue;
+        }
         if (!std::holds_alternative<Target>(item)) {
           throw Error(CAPS_BAD_INPUT, "`all` and `native` differ from host to host; name targets");
         }

@@ -1,5 +1,6 @@
 #include "catalogue/target.hpp"
 
+#include <algorithm>
 #include <doctest/doctest.h>
 
 using namespace libcaps;
@@ -18,6 +19,10 @@ std::string refusal_of(std::string_view text) {
 std::string names_in_list(std::string_view text) {
   Strings names;
   for (const TargetItem& item : parse_target_list(text)) {
+    if (const Family* family = std::get_if<Family>(&item)) {
+      std::ranges::transform(family->members, std::back_inserter(names), &Target::name);
+      continue;
+    }
     names.push_back(std::holds_alternative<Target>(item) ? std::get<Target>(item).name() : "word");
   }
   return join(names, " ");
@@ -36,6 +41,8 @@ TEST_CASE("every spelling of a target has one canonical name") {
       {"9.4.2", "gfx942"},
       {"[9, 0, 10]", "gfx90a"},
       {"(12,5,0)", "gfx1250"},
+      {"GFX1250-strict:sramecc+", "gfx1250-strict:sramecc+"},
+      {"gfx1410:xnack-", "gfx1410:xnack-"},
       {"gfx11-generic", "gfx11-generic"},
       {"gfx9-4-generic:xnack+", "gfx9-4-generic:xnack+"}};
   for (const auto& spelling : spellings) {
@@ -45,6 +52,7 @@ TEST_CASE("every spelling of a target has one canonical name") {
 
 TEST_CASE("lists take any separator, and expand families") {
   CHECK(names_in_list("gfx942;;[9, 0, 10], ,\tall") == "gfx942 gfx90a word");
+  CHECK(names_in_list("gfx125X-all gfx90a-dcgpu") == "gfx1250 gfx1251 gfx90a");
   CHECK(names_in_list("GFX110x-ALL") == "gfx1100 gfx1101 gfx1102 gfx1103");
 }
 

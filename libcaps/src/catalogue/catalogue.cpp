@@ -12,8 +12,8 @@ namespace {
 class KeyIndex {
 public:
   KeyIndex() {
-    for (const Key& key : k_keys) {
-      m_slots[slot_of(key.name)] = static_cast<uint16_t>(index_of(key) + 1);
+    for (const Key& key : section_keys()) {
+      m_slots[slot_of(key.name)] = static_cast<uint16_t>(key.bare_row + 1);
     }
   }
 
@@ -34,41 +34,6 @@ private:
   std::array<uint16_t, 2 * k_most_keys> m_slots{};
 };
 
-class Deriver {
-public:
-  Deriver(const Processor* processor, const std::vector<bool>& accepted)
-      : m_processor(processor), m_accepted(accepted) {}
-
-  [[nodiscard]] Value value_of(const Key& key) const {
-    const auto holds = [this](const Term& term) { return this->holds(term); };
-    if (!std::ranges::all_of(terms_in(key.present_if), holds)) {
-      return k_absent;
-    }
-    const std::span<const Term> terms = terms_in(key.terms);
-    if (key.rule == Rule::table) {
-      return table_value(key, m_processor);
-    }
-    if (key.rule == Rule::all) {
-      return std::ranges::all_of(terms, holds) ? 1 : 0;
-    }
-    // `any` is `first` with every value 1, and `value` is `first` with no terms.
-    const auto first = std::ranges::find_if(terms, holds);
-    return first != terms.end() ? first->value : key.otherwise;
-  }
-
-private:
-  [[nodiscard]] bool holds(const Term& term) const {
-    if (term.kind == Term::Kind::probe) {
-      return m_accepted[term.index];
-    }
-    const Value value = value_of(k_keys[term.index]);
-    return (is_known(value) && value != 0) == (term.kind == Term::Kind::key);
-  }
-
-  const Processor* m_processor;
-  const std::vector<bool>& m_accepted;
-};
-
 } // namespace
 
 const Key* find_key(std::string_view name) {
@@ -78,7 +43,8 @@ const Key* find_key(std::string_view name) {
   }
   const size_t dot = name.find('.');
   const Key* key = dot == std::string_view::npos ? nullptr : index.find(name.substr(dot + 1));
-  return key != nullptr && key->section == name.substr(0, dot) ? key : nullptr;
+  return key != nullptr && section_key(*key).section == name.substr(0, dot) ? &section_key(*key)
+                                                                            : nullptr;
 }
 
 const Key& key_named(std::string_view name) {
@@ -91,10 +57,10 @@ const Key& key_named(std::string_view name) {
 std::string key_suggestion(std::string_view name) {
   const std::string_view bare = name.substr(name.find('.') + 1);
   if (const Key* key = find_key(bare)) {
-    return fmt::format("; did you mean {}.{}?", key->section, key->name);
+    return fmt::format("; did you mean {}.{}?", section_key(*key).section, key->name);
   }
   std::vector<std::string_view> names;
-  for (const Key& key : k_keys) {
+  for (const Key& key : section_keys()) {
     names.push_back(key.name);
   }
   return suggestion(bare, names);
@@ -110,6 +76,16 @@ std::string_view catalogue_document(std::string_view name) {
   return found == k_documents.end() ? "" : found->text;
 }
 
+bool matches_processor(std::string_view patterns, std::string_view processor) {
+  const Processor* entry = find_processor(processor);
+  const bool is_generic = entry != nullptr && !entry->members.empty();
+  return std::ranges::all_of(split(is_generic ? entry->members : processor, " "), [&](auto name) {
+    return std::ranges::any_of(split(patterns, " "), [&](auto pattern) {
+      return matches_glob(pattern, without_stepping_suffix(name));
+    });
+  });
+}
+
 Value table_value(const Key& key, const Processor* processor) {
   if (processor == nullptr) {
     return k_unknown;
@@ -118,14 +94,13 @@ Value table_value(const Key& key, const Processor* processor) {
   return k_table_values[(row * k_keys.size()) + index_of(key)];
 }
 
-std::vector<Value> derive(const Processor* processor, const std::vector<bool>& accepted) {
-  const Deriver deriver(processor, accepted);
-  std::vector<Value> values;
-  values.reserve(k_keys.size());
-  for (const Key& key : k_keys) {
-    values.push_back(deriver.value_of(key));
+Value constant_value(const Key& key, const Processor* processor, const Constants& measured) {
+  const Value value = table_value(key, processor);
+  if (value != k_unknown || key.section != "hardware") {
+    return value;
   }
-  return values;
+  const auto found = measured.find(key.name);
+  return found == measured.end() ? k_unknown : found->second.value_or(k_absent);
 }
 
 } // namespace libcaps

@@ -1,6 +1,10 @@
 catalogue_sources = files(
   'catalogue.cpp',
+  'derive.cpp',
+  'known_errors.cpp',
+  'mnemonics.cpp',
   'occupancy.cpp',
+  'rule_text.cpp',
   'spellings.cpp',
   'target.cpp',
 )

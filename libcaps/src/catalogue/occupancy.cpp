@@ -8,10 +8,12 @@ namespace libcaps {
 namespace {
 
 constexpr Value k_usual_workgroup = 256;
-constexpr Value k_most_sgprs = 108; // the numbered ones, with vcc, flat_scratch and xnack_mask
+constexpr Value k_fewest_vgprs = 256; // every processor can address so many
+constexpr Value k_most_sgprs = 108;   // the numbered ones, with vcc, flat_scratch and xnack_mask
 
 // Looked up once: a call has less than a microsecond.
 struct HardwareKeys {
+  const Key& has_wave64 = key_named("hasWave64");
   const Key& waves = key_named("wavesPerSimd");
   const Key& simds = key_named("simdsPerCu");
   const Key& cus = key_named("cusPerWgp");
@@ -36,11 +38,11 @@ constexpr Value round_up(Value value, Value unit) { return divide_up(value, unit
 
 } // namespace
 
-caps_occupancy_result occupancy_of(const Target& target, const caps_kernel& kernel) {
+caps_occupancy_result occupancy_of(const Target& target, const caps_kernel& kernel,
+                                   const Constants& measured) {
   static const HardwareKeys keys;
-  const auto constant = [&](const Key& key) {
-    return known_value(key, target, table_value(key, target.entry));
-  };
+  const auto stated = [&](const Key& key) { return constant_value(key, target.entry, measured); };
+  const auto constant = [&](const Key& key) { return known_value(key, target, stated(key)); };
   const auto require = [&](Value asked, Value most, const char* what) {
     if (asked > most) {
       throw Error(CAPS_BAD_INPUT,
@@ -50,12 +52,21 @@ caps_occupancy_result occupancy_of(const Target& target, const caps_kernel& kern
   };
   const Value slots = constant(keys.waves);
   const Value wave = target.wave(static_cast<int>(kernel.wave));
-  const Value fixed_sgprs = constant(keys.fixed_sgprs);
-  require(kernel.vgprs, constant(keys.vgprs), "VGPRs");
-  require(kernel.agprs, constant(keys.agprs), "AGPRs");
+  if (wave == 64 && stated(keys.has_wave64) == 0) {
+    throw Error(CAPS_BAD_INPUT, "{} has no wave size 64", target.processor);
+  }
+  // A limit must be known only if the kernel asks for more than every processor has.
+  const auto require_constant = [&](Value asked, Value always, const Key& key, const char* what) {
+    if (asked > always) {
+      require(asked, constant(key), what);
+    }
+  };
+  const Value fixed_sgprs = std::max<Value>(stated(keys.fixed_sgprs), 0);
+  require_constant(kernel.vgprs, k_fewest_vgprs, keys.vgprs, "VGPRs");
+  require_constant(kernel.agprs, 0, keys.agprs, "AGPRs");
   require(kernel.sgprs, fixed_sgprs != 0 ? fixed_sgprs : k_most_sgprs, "SGPRs");
-  require(kernel.lds_bytes, constant(keys.lds_per_workgroup), "bytes of LDS");
-  require(kernel.workgroup, constant(keys.largest_workgroup), "work-items in a workgroup");
+  require_constant(kernel.lds_bytes, 0, keys.lds_per_workgroup, "bytes of LDS");
+  require_constant(kernel.workgroup, wave, keys.largest_workgroup, "work-items in a workgroup");
 
   caps_occupancy_result result{static_cast<uint32_t>(slots), 0, "hardware"};
   const auto limit = [&result](Value waves, const char* cause) {
@@ -63,15 +74,20 @@ caps_occupancy_result occupancy_of(const Target& target, const caps_kernel& kern
       result = {static_cast<uint32_t>(waves), 0, cause};
     }
   };
-  const bool shares_file = constant(keys.shared_file) != 0;
-  const Value registers = shares_file && kernel.agprs > 0
-                              ? round_up(kernel.vgprs, 4) + kernel.agprs
-                              : std::max({kernel.vgprs, kernel.agprs, 1U});
+  const bool shares_file = kernel.agprs > 0 && constant(keys.shared_file) != 0;
+  const Value registers = shares_file ? round_up(kernel.vgprs, 4) + kernel.agprs
+                                      : std::max({kernel.vgprs, kernel.agprs, 1U});
   limit(constant(wave == 32 ? keys.file32 : keys.file64) /
             round_up(registers, constant(wave == 32 ? keys.granule32 : keys.granule64)),
         !shares_file && kernel.agprs > kernel.vgprs ? "agprs" : "vgprs");
-  if (table_value(keys.sgpr_file, target.entry) != k_absent) {
-    limit(constant(keys.sgpr_file) / std::max<Value>({kernel.sgprs, fixed_sgprs, 1}), "sgprs");
+  if (const Value sgprs = std::max<Value>(kernel.sgprs, fixed_sgprs);
+      sgprs > 0 && stated(keys.sgpr_file) != k_absent) {
+    limit(constant(keys.sgpr_file) / sgprs, "sgprs");
+  }
+
+  const bool limits_workgroups = kernel.lds_bytes > 0 || kernel.workgroup > wave;
+  if (!limits_workgroups && !(is_known(stated(keys.cus)) && is_known(stated(keys.simds)))) {
+    return result;
   }
 
   // A workgroup lives in one CU, or from gfx10 on in one workgroup processor.

@@ -4,8 +4,10 @@
 
 namespace libcaps {
 
-// Throws CAPS_BAD_INPUT, with the reason, for a kernel that cannot launch, and CAPS_NOT_KNOWN if
-// the catalogue lacks a constant of the target.
-caps_occupancy_result occupancy_of(const Target& target, const caps_kernel& kernel);
+// Throws CAPS_BAD_INPUT, with the reason, for a kernel that cannot launch, and CAPS_NOT_KNOWN if a
+// constant that this kernel needs is neither in the catalogue nor measured. `workgroups` is 0 where
+// only it cannot be told.
+caps_occupancy_result occupancy_of(const Target& target, const caps_kernel& kernel,
+                                   const Constants& measured = {});
 
 } // namespace libcaps

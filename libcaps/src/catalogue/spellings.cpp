@@ -1,33 +1,11 @@
 #include "catalogue/spellings.hpp"
 
 #include "model/source.hpp"
-#include "support/json.hpp"
 
 #include <algorithm>
-#include <map>
-#include <nlohmann/json.hpp>
 
 namespace libcaps {
 namespace {
-
-struct SpellingRules {
-  SpellingRules() {
-    for (const Json& meaning : document.at("meanings")) {
-      for (const auto& name : meaning.at("names").items()) {
-        meanings.emplace(name.key(), &meaning);
-      }
-    }
-  }
-
-  Json document = parse_json(catalogue_document("spellings"), "the spelling rules");
-  Strings suffixes = document.at("encodingSuffixes").get<Strings>();
-  std::multimap<std::string, const Json*, std::less<>> meanings;
-};
-
-const SpellingRules& spelling_rules() {
-  static const auto* const rules = new SpellingRules;
-  return *rules;
-}
 
 std::string_view leading_word(std::string_view code) {
   return {code.begin(), std::ranges::find_if_not(code, is_word_character)};
@@ -35,9 +13,8 @@ std::string_view leading_word(std::string_view code) {
 
 // The operands with a destination that a load to LDS ignores taken out or put in; else empty.
 std::string with_other_destination(std::string_view mnemonic, std::string_view operands) {
-  const Json& rule = spelling_rules().document.at("ignoredDestination");
-  if (!mnemonic.starts_with(rule.at("prefix").get_ref<const std::string&>()) ||
-      std::ranges::count(words_in(operands), rule.at("modifier").get<std::string>()) == 0) {
+  if (!mnemonic.starts_with(k_ignored_destination.prefix.view()) ||
+      std::ranges::count(words_in(operands), k_ignored_destination.modifier.view()) == 0) {
     return "";
   }
   std::vector<size_t> commas;
@@ -67,14 +44,14 @@ std::string with_other_destination(std::string_view mnemonic, std::string_view o
 } // namespace
 
 Strings other_names(std::string_view mnemonic, const Target& target, const Target* from) {
-  const auto [first, last] = spelling_rules().meanings.equal_range(mnemonic);
-  std::vector<const Json*> meanings;
+  std::vector<uint16_t> meanings;
   Strings described;
-  for (auto entry = first; entry != last; ++entry) {
-    const std::string where = entry->second->at("names").at(entry->first);
-    described.push_back(fmt::format("{} on {}", entry->second->value("meaning", ""), where));
-    if (from == nullptr || from->matches(where)) {
-      meanings.push_back(entry->second);
+  for (const SpeltName& entry : k_spelt_names) {
+    if (entry.name.view() == mnemonic) {
+      described.push_back(fmt::format("{} on {}", entry.meaning.view(), entry.where.view()));
+      if (from == nullptr || from->matches(entry.where.view())) {
+        meanings.push_back(entry.group);
+      }
     }
   }
   if (meanings.size() > 1) {
@@ -82,10 +59,11 @@ Strings other_names(std::string_view mnemonic, const Target& target, const Targe
                 mnemonic, join(described, ", and "));
   }
   Strings names;
-  for (const Json* meaning : meanings) {
-    for (const auto& [name, where] : meaning->at("names").items()) {
-      if (name != mnemonic && target.matches(where.get_ref<const std::string&>())) {
-        names.push_back(name);
+  for (const uint16_t group : meanings) {
+    for (const SpeltName& entry :
+         std::ranges::equal_range(k_spelt_names, group, {}, &SpeltName::group)) {
+      if (entry.name.view() != mnemonic && target.matches(entry.where.view())) {
+        names.emplace_back(entry.name.view());
       }
     }
   }
@@ -94,17 +72,17 @@ Strings other_names(std::string_view mnemonic, const Target& target, const Targe
 
 Strings all_spelt_names() {
   Strings names;
-  for (const auto& [name, meaning] : spelling_rules().meanings) {
-    names.push_back(name);
+  for (const SpeltName& entry : k_spelt_names) {
+    names.emplace_back(entry.name.view());
   }
   return names;
 }
 
 std::string bare_mnemonic(std::string_view code) {
   std::string mnemonic = lower(leading_word(code));
-  for (const std::string& suffix : spelling_rules().suffixes) {
-    if (mnemonic.ends_with(suffix)) {
-      return mnemonic.substr(0, mnemonic.size() - suffix.size());
+  for (const Text suffix : k_encoding_suffixes) {
+    if (mnemonic.ends_with(suffix.view())) {
+      return mnemonic.substr(0, mnemonic.size() - suffix.size);
     }
   }
   return mnemonic;

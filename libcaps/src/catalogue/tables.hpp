@@ -14,34 +14,67 @@ inline constexpr Value k_unknown = k_absent + 1; // it may have, but the catalog
 
 constexpr bool is_known(Value value) { return value > k_unknown; }
 
+// A text as a place in k_texts. The loader must relocate every pointer in a table at each launch,
+// and this needs none.
+extern const char k_texts[]; // NOLINT(modernize-avoid-c-arrays): its size is not known here
+struct Text {
+  uint32_t offset;
+  uint32_t size;
+
+  [[nodiscard]] std::string_view view() const { return {&k_texts[offset], size}; }
+};
+
 struct Probe {
   std::string_view source;
-  bool wave64; // else the target's default
+  bool wave64;   // else the target's default
+  Text false_on; // patterns of the processors that lack the instruction, whatever an assembler says
 };
 
 struct Term {
-  enum class Kind : uint8_t { probe, key, not_key };
+  enum class Kind : uint8_t {
+    probe,   // the probe assembles
+    exists,  // the probe's mnemonic exists on the target, whatever is wrong with its operands
+    refused, // the objection to the probe has `words` in it
+    key,
+    not_key,
+    number, // a factor of a product
+  };
   Kind kind;
   uint16_t index; // into k_probes or k_keys
-  int32_t value;  // what a rule of kind `first` yields when this term holds
+  int32_t value;  // the number, or what a rule of kind `first` yields when this term holds
+  Text words;
+
+  [[nodiscard]] bool is_about_probe() const { return kind <= Kind::refused; }
+  [[nodiscard]] bool is_about_key() const { return kind == Kind::key || kind == Kind::not_key; }
 };
 
-enum class Rule : uint8_t { any, all, first, value, table };
+// Only a bare row can be a `product` of hardware keys, or belong to a `device`.
+enum class Rule : uint8_t { any, all, first, value, table, product, device };
 
 struct TermRange {
   uint16_t start;
   uint16_t count;
 };
 
+// A key has a row in its section, with rocisa's value. It may also have a row in k_bare_section,
+// with the fact that its name states.
 struct Key {
   std::string_view name; // NUL-terminated, like every text here
   std::string_view section;
   std::string_view meaning;
-  std::string_view caveat;
+  std::string_view caveat; // how the value can differ from the bare key's
   std::string_view source;
   Rule rule;
+  bool has_control; // `otherwise` counts only if a term of `control` holds
+  bool own_probes;
+  uint8_t since; // the revision of the catalogue that added the row
+  uint16_t section_row;
+  uint16_t bare_row;
   TermRange terms;
   TermRange present_if;
+  TermRange control;
+  TermRange instead; // the product to take where that of `terms` is absent
+  Text ask;          // where to find a fact that belongs to a device
   Value otherwise;
 };
 
@@ -50,7 +83,35 @@ struct Processor {
   std::string_view members; // of a generic target, separated by spaces
   bool has_sramecc;
   bool has_xnack;
+  bool lacks_constants;
+  uint8_t since;
   Value integrated;
+};
+
+// Something that a toolchain says wrongly.
+struct KnownError {
+  bool of_comgr; // else of LLVM
+  Text from;     // the first version with the error, or empty
+  Text before;   // the first version without it, or empty
+  Text targets;  // patterns
+  Text facts;    // patterns of mnemonics or of the names of limits
+  bool is_yes_or_no;
+  Value theirs;
+  Text reason;
+};
+
+// The names of one group are one instruction, and stand together.
+struct SpeltName {
+  uint16_t group;
+  Text name;
+  Text where; // patterns of the processors on which the name has this meaning
+  Text meaning;
+};
+
+// Some assemblers want a destination in a load to LDS, which the chip ignores.
+struct IgnoredDestination {
+  Text prefix;
+  Text modifier;
 };
 
 struct Named {
@@ -61,14 +122,23 @@ struct Named {
 // Covers the catalogue and the code that turns questions into answers.
 extern const std::string_view k_catalogue_hash;
 
-inline constexpr size_t k_most_keys = 1024;
+extern const int k_catalogue_revision;
+extern const int k_listed_llvm_version; // the newest whose mnemonics are all listed
 
-extern const std::span<const Key> k_keys;
+inline constexpr size_t k_most_keys = 1024;
+extern const size_t k_section_key_count;
+
+extern const std::span<const Key> k_keys; // the sections' rows, then the bare ones
 extern const std::span<const Term> k_terms;
 extern const std::span<const Probe> k_probes;
 extern const std::span<const Processor> k_processors;
 extern const std::span<const Value> k_table_values; // a row per processor, a column per key
 extern const std::span<const Named> k_families;
+extern const std::span<const KnownError> k_known_errors;
+extern const std::span<const SpeltName> k_spelt_names;
+extern const std::span<const Text> k_encoding_suffixes;
+extern const IgnoredDestination k_ignored_destination;
+extern const std::span<const Text> k_listed_mnemonics; // sorted
 extern const std::span<const Named> k_documents;
 
 } // namespace libcaps

@@ -45,11 +45,9 @@ void set_feature(Target& target, std::string_view feature, std::string_view type
     throw Error(CAPS_BAD_INPUT, "{}: {} is not xnack+, xnack-, sramecc+ or sramecc-", quote(typed),
                 quote(feature));
   }
-  if (target.entry == nullptr) {
-    throw Error(CAPS_BAD_INPUT, "{}: the catalogue does not cover {}, so it cannot take features",
-                quote(typed), target.processor);
-  }
-  if (!(is_xnack ? target.entry->has_xnack : target.entry->has_sramecc)) {
+  // Only a toolchain can say which features a processor outside the catalogue has.
+  if (target.entry != nullptr &&
+      !(is_xnack ? target.entry->has_xnack : target.entry->has_sramecc)) {
     throw Error(CAPS_BAD_INPUT, "{}: {} has no {}", quote(typed), target.processor, name);
   }
   std::optional<bool>& setting = is_xnack ? target.xnack : target.sramecc;
@@ -81,6 +79,42 @@ const Named* find_family(std::string_view lowered) {
   return found == k_families.end() ? nullptr : &*found;
 }
 
+std::string reason_for_unknown(const Key& key, const Target& target) {
+  constexpr const char* not_stored = "the snapshot does not hold it";
+  if (key.rule == Rule::device) {
+    return fmt::format("it belongs to a device; use {}, or {}.{} for rocisa's value",
+                       key.ask.view(), section_key(key).section, key.name);
+  }
+  if (key.rule == Rule::product) {
+    for (const Term& term : terms_in(key.terms)) {
+      if (term.is_about_key() && table_value(k_keys[term.index], target.entry) == k_unknown) {
+        return reason_for_unknown(k_keys[term.index], target);
+      }
+    }
+    return not_stored;
+  }
+  if (key.rule != Rule::table) {
+    return is_bare(key) ? "the assembler takes no spelling that would settle it (`capsctl explain` "
+                          "shows them), or the snapshot does not hold it"
+                        : not_stored;
+  }
+  const std::string_view nor_toolchain =
+      key.section == "hardware" ? ", and it was not derived from the toolchain" : "";
+  if (target.entry == nullptr) {
+    return fmt::format("the catalogue does not cover {}{}", target.processor, nor_toolchain);
+  }
+  if (table_value(key, target.entry) != k_unknown) {
+    return not_stored;
+  }
+  const auto members = split(target.entry->members, " ");
+  if (!members.empty() && table_value(key, find_processor(members[0])) != k_unknown) {
+    return fmt::format("its members ({}) disagree", target.entry->members);
+  }
+  return key.section == "hardware" || is_bare(key)
+             ? fmt::format("the catalogue has no value for it{}", nor_toolchain)
+             : "rocisa has no value for it";
+}
+
 } // namespace
 
 std::string Target::name() const {
@@ -96,10 +130,8 @@ bool Target::has_wave(int size) const {
   if (size != 32 && size != 64) {
     return false;
   }
-  if (entry == nullptr) {
-    return size == 64 || generation(processor) >= 10;
-  }
-  return table_value(size == 32 ? wave32 : wave64, entry) == 1;
+  const Value value = table_value(size == 32 ? wave32 : wave64, entry);
+  return is_known(value) ? value == 1 : size == 64 || generation(processor) >= 10;
 }
 
 int Target::wave(int requested) const {
@@ -107,14 +139,6 @@ int Target::wave(int requested) const {
     throw Error(CAPS_BAD_INPUT, "{} has no wave size {}", processor, requested);
   }
   return requested != 0 ? requested : default_wave();
-}
-
-bool Target::matches(std::string_view patterns) const {
-  const bool is_generic = entry != nullptr && !entry->members.empty();
-  return std::ranges::all_of(split(is_generic ? entry->members : processor, " "), [&](auto name) {
-    return std::ranges::any_of(split(patterns, " "),
-                               [&](auto pattern) { return matches_glob(pattern, name); });
-  });
 }
 
 Target parse_target(std::string_view text) {
@@ -157,9 +181,11 @@ std::vector<TargetItem> parse_target_list(std::string_view text) {
     if (lowered == "all" || lowered == "native") {
       items.emplace_back(lowered == "all" ? TargetWord::all : TargetWord::native);
     } else if (const Named* family = contains(item, "-") ? find_family(lowered) : nullptr) {
+      Family found{family->name, {}};
       for (const std::string_view member : split(family->text, " ")) {
-        items.emplace_back(parse_target(member));
+        found.members.push_back(parse_target(member));
       }
+      items.emplace_back(std::move(found));
     } else {
       items.emplace_back(parse_target(item));
     }
@@ -178,6 +204,7 @@ std::string processor_name(uint64_t major, uint64_t minor, uint64_t stepping) {
 }
 
 std::optional<std::array<int, 3>> processor_version(std::string_view processor) {
+  processor = without_stepping_suffix(processor);
   const size_t size = processor.size();
   if (!processor.starts_with(k_prefix) || size < 6 || size > 7 || processor[3] == '0') {
     return std::nullopt;
@@ -199,6 +226,11 @@ bool precedes(std::string_view a, std::string_view b) {
   return order(a) < order(b);
 }
 
+std::string why_not_known(const Key& key, const Target& target) {
+  return fmt::format("{} is not known for {}: {}", key.name, target.processor,
+                     reason_for_unknown(key, target));
+}
+
 Value known_value(const Key& key, const Target& target, Value value) {
   if (value == k_absent) {
     throw Error(CAPS_ABSENT, "{} has no {}", target.processor, key.name);
@@ -206,14 +238,7 @@ Value known_value(const Key& key, const Target& target, Value value) {
   if (value != k_unknown) {
     return value;
   }
-  const bool is_table = key.rule == Rule::table;
-  std::string reason = "the snapshot does not hold it";
-  if (is_table && target.entry == nullptr) {
-    reason = fmt::format("the catalogue does not cover {}", target.processor);
-  } else if (is_table && table_value(key, target.entry) == k_unknown) {
-    reason = fmt::format("its members ({}) disagree", target.entry->members);
-  }
-  throw Error(CAPS_NOT_KNOWN, "{} is not known for {}: {}", key.name, target.processor, reason);
+  throw Error(CAPS_NOT_KNOWN, why_not_known(key, target));
 }
 
 Error not_a_target(std::string_view name) {

@@ -28,7 +28,9 @@ struct Target {
   }
 
   // Whether any of these patterns, such as "gfx90a gfx11??", names it, or all that it stands for.
-  [[nodiscard]] bool matches(std::string_view patterns) const;
+  [[nodiscard]] bool matches(std::string_view patterns) const {
+    return matches_processor(patterns, processor);
+  }
 
   bool operator==(const Target&) const = default;
 };
@@ -36,10 +38,15 @@ struct Target {
 // One concrete or generic target. Throws CAPS_BAD_INPUT.
 Target parse_target(std::string_view text);
 
-// A list as it was typed, with families expanded. `all` and `native` depend on a toolchain and on
-// a host, so they stay words for the caller to expand.
+struct Family {
+  std::string_view name;
+  std::vector<Target> members;
+};
+
+// A list as it was typed. What a family, `all` and `native` stand for depends on a toolchain or on
+// a host, so the caller expands them.
 enum class TargetWord { all, native };
-using TargetItem = std::variant<Target, TargetWord>;
+using TargetItem = std::variant<Target, Family, TargetWord>;
 std::vector<TargetItem> parse_target_list(std::string_view text);
 
 // (9, 0, 10) is gfx90a. Empty if the numbers cannot make a name.
@@ -53,6 +60,9 @@ bool is_processor_name(std::string_view name);
 
 // Orders names by generation: gfx90a, gfx942, gfx1010.
 bool precedes(std::string_view a, std::string_view b);
+
+// The message for a key whose value is k_unknown, with the reason.
+std::string why_not_known(const Key& key, const Target& target);
 
 // Throws CAPS_ABSENT or CAPS_NOT_KNOWN, with the reason, if the key has no value.
 Value known_value(const Key& key, const Target& target, Value value);

@@ -6,8 +6,6 @@
 
 namespace libcaps {
 
-using Values = std::vector<Value>; // one for each of k_keys
-
 struct InstructionSet {
   Strings mnemonics;       // sorted
   bool is_complete = true; // false if the candidates came from another toolchain's table

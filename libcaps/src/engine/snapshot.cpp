@@ -84,6 +84,7 @@ public:
                                               : value.get<Value>());
         }
       }
+      complete_bare_values(nullptr, values);
       return values;
     });
   }
@@ -153,7 +154,7 @@ Json sections_of(const Values& values) {
   Json sections;
   for (const std::string_view section : k_sections) {
     Json& keys = sections[section] = Json::object();
-    for (const Key& key : k_keys) {
+    for (const Key& key : section_keys()) {
       if (const Value value = values[index_of(key)]; key.section == section && is_known(value)) {
         keys.emplace(key.name, section == "asmBugs" ? Json(value != 0) : Json(value));
       }
@@ -170,7 +171,7 @@ Json make_snapshot(Provider& provider, std::span<const Target> targets, bool wit
   for (size_t index = 0; index < targets.size(); ++index) {
     Json& entry = entries[targets[index].name()] = sections_of(values[index].value());
     Strings absent;
-    for (const Key& key : k_keys) {
+    for (const Key& key : section_keys()) {
       if (values[index].value()[index_of(key)] == k_absent) {
         absent.emplace_back(key.name);
       }

@@ -8,12 +8,7 @@
 namespace libcaps {
 
 Values values_from(const Target& target, std::string_view probes_answer) {
-  std::vector<bool> accepted;
-  accepted.reserve(k_probes.size());
-  for (const std::string_view objection : decode_objections(probes_answer)) {
-    accepted.push_back(objection.empty());
-  }
-  return derive(target.entry, accepted);
+  return derive(target.entry, decode_objections(probes_answer));
 }
 
 std::vector<Target> ToolchainProvider::all_targets() {

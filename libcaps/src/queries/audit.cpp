@@ -137,7 +137,7 @@ private:
       }
     }
     Json& dead = m_result["deadProbes"] = Json::array();
-    for (const Key& key : k_keys) {
+    for (const Key& key : section_keys()) {
       for (const Term& term : terms_in(key.terms)) {
         if (term.kind == Term::Kind::probe && !is_alive[term.index]) {
           dead.push_back({{"key", key.name}, {"source", k_probes[term.index].source}});

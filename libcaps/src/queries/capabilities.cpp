@@ -86,7 +86,7 @@ Json operations::get(Context& context, const Arguments& arguments) {
   const Value value = value_of(context, target, key);
   Json result = context.new_result();
   result["target"] = target.name();
-  result["key"] = fmt::format("{}.{}", key.section, key.name);
+  result["key"] = fmt::format("{}.{}", section_key(key).section, key.name);
   result["value"] = value;
   return result;
 }

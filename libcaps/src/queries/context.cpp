@@ -40,7 +40,9 @@ std::vector<Target> Context::targets(const Strings& lists, int wave) {
   std::vector<TargetWord> expanded;
   for (const TargetItem& item : parse_target_list(join(lists, " "))) {
     const TargetWord* word = std::get_if<TargetWord>(&item);
-    if (word == nullptr) {
+    if (const Family* family = std::get_if<Family>(&item)) {
+      std::ranges::for_each(family->members, add);
+    } else if (word == nullptr) {
       add(std::get<Target>(item));
     } else if (std::ranges::count(expanded, *word) > 0) {
       continue;

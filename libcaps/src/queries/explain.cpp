@@ -1,3 +1,4 @@
+#include "catalogue/rule_text.hpp"
 #include "engine/toolchain_provider.hpp"
 #include "queries/operations.hpp"
 #include "toolchain/mode.hpp"
@@ -7,26 +8,6 @@
 
 namespace libcaps {
 namespace {
-
-std::string term_in_words(const Term& term) {
-  if (term.kind == Term::Kind::probe) {
-    const std::string_view source = k_probes[term.index].source;
-    return contains(source, "\n") ? "a kernel descriptor assembles"
-                                  : fmt::format("`{}` assembles", source);
-  }
-  return fmt::format("{}{}", k_keys[term.index].name,
-                     term.kind == Term::Kind::key ? " is set" : " is not set");
-}
-
-std::string terms_in_words(TermRange range, std::string_view separator, bool with_values = false) {
-  Strings words;
-  for (const Term& term : terms_in(range)) {
-    words.push_back(fmt::format("{}{}", with_values ? fmt::format("{} if ", term.value) : "",
-                                term_in_words(term)));
-  }
-  words.erase(std::ranges::unique(words).begin(), words.end());
-  return join(words, separator);
-}
 
 std::string shell_line(const Strings& words) {
   Strings safe(words.size());
@@ -54,36 +35,6 @@ std::string reproduction(const Description& toolchain, const std::string& path, 
 
 } // namespace
 
-std::string rule_of(const Key& key) {
-  std::string rule = "from the catalogue's table, whatever the toolchain";
-  if (key.rule == Rule::value) {
-    rule = fmt::format("always {}", key.otherwise);
-  } else if (key.rule == Rule::first) {
-    rule = fmt::format("{}, else {}", terms_in_words(key.terms, ", else ", true), key.otherwise);
-  } else if (key.rule != Rule::table) {
-    rule = "1 if " + terms_in_words(key.terms, key.rule == Rule::all ? " and " : " or ");
-  }
-  return key.present_if.count == 0
-             ? rule
-             : fmt::format("{}; absent unless {}", rule, terms_in_words(key.present_if, " and "));
-}
-
-std::vector<size_t> probes_behind(const Key& key) {
-  std::vector<size_t> probes;
-  for (const TermRange range : {key.terms, key.present_if}) {
-    for (const Term& term : terms_in(range)) {
-      const bool is_probe = term.kind == Term::Kind::probe;
-      for (const size_t probe :
-           is_probe ? std::vector<size_t>{term.index} : probes_behind(k_keys[term.index])) {
-        if (std::ranges::count(probes, probe) == 0) {
-          probes.push_back(probe);
-        }
-      }
-    }
-  }
-  return probes;
-}
-
 Json operations::explain(Context& context, const Arguments& arguments) {
   const Key& key = key_named(arguments.with("key").text("key"));
   const Target target = context.one_target(arguments.with("target").text("target"));
@@ -93,7 +44,7 @@ Json operations::explain(Context& context, const Arguments& arguments) {
 
   Json result = context.new_result();
   result.update({{"target", target.name()},
-                 {"key", fmt::format("{}.{}", key.section, key.name)},
+                 {"key", fmt::format("{}.{}", section_key(key).section, key.name)},
                  {"value", value == k_absent ? Json() : Json(known_value(key, target, value))},
                  {"meaning", key.meaning},
                  {"caveat", text_or_null(key.caveat)},

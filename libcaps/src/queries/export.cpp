@@ -31,7 +31,7 @@ std::string definitions(const Answers& answers, std::string_view before, std::st
   std::string text;
   for (size_t index = 0; index < answers.targets.size(); ++index) {
     text += '\n';
-    for (const Key& key : k_keys) {
+    for (const Key& key : section_keys()) {
       if (const Value value = answers.values[index].value()[index_of(key)]; is_known(value)) {
         text += fmt::format("{}CAPS_{}_{} {}{}\n", before, identifier_of(answers.targets[index]),
                             key.name, value, after);
@@ -81,7 +81,7 @@ std::string as_page(Provider& provider, const Answers& answers) {
   for (const Probe& probe : k_probes) {
     data["probes"].push_back({{"source", probe.source}, {"wave64", probe.wave64}});
   }
-  for (const Key& key : k_keys) {
+  for (const Key& key : section_keys()) {
     Json values = Json::array();
     for (const auto& answer : answers.values) {
       const Value value = answer.value()[index_of(key)];

@@ -1,0 +1,18 @@
+// What toolchains say wrongly, by probes/known-errors.json.
+#pragma once
+
+#include "catalogue/target.hpp"
+
+namespace libcaps {
+
+// `version` is comgr's or LLVM's, whichever the error is of.
+bool is_in_version(const KnownError& error, std::string_view version);
+
+bool is_about(const KnownError& error, const Target& target, std::string_view fact);
+
+// Whether the assembler takes this instruction though the target lacks it. The mnemonic may be an
+// alias, or have a suffix such as _e64. An empty version stands for any.
+bool is_known_false_instruction(std::string_view llvm_version, const Target& target,
+                                std::string_view mnemonic);
+
+} // namespace libcaps

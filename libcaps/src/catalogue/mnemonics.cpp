@@ -1,0 +1,112 @@
+#include "catalogue/mnemonics.hpp"
+
+#include "catalogue/spellings.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <numeric>
+
+namespace libcaps {
+namespace {
+
+// In a shorter name, two slips are enough to turn nonsense into a real one: s_foo and s_nop.
+constexpr size_t k_shortest_with_two_slips = 10;
+
+// The edit distance in which a swap of neighbours counts as one slip.
+size_t slips_between(std::string_view a, std::string_view b) {
+  std::vector<size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  std::vector<size_t> above = row;
+  std::vector<size_t> two_above = row;
+  for (size_t i = 1; i <= a.size(); ++i) {
+    two_above.swap(above);
+    above.swap(row);
+    row[0] = i;
+    for (size_t j = 1; j <= b.size(); ++j) {
+      row[j] =
+          std::min({above[j] + 1, row[j - 1] + 1, above[j - 1] + (a[i - 1] == b[j - 1] ? 0 : 1)});
+      if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1]) {
+        row[j] = std::min(row[j], two_above[j - 2] + 1);
+      }
+    }
+  }
+  return row.back();
+}
+
+std::string without_digits(std::string_view name) {
+  std::string letters(name);
+  std::erase_if(letters, is_digit);
+  return letters;
+}
+
+// As 16x16x256 is, or the older 32x32x8f16.
+bool is_matrix_shape(std::string_view word) {
+  const auto sides = split(word.substr(0, word.find_first_not_of("0123456789x")), "x");
+  return sides.size() == 3 && std::ranges::all_of(sides, [](std::string_view side) {
+           return side[0] != '0' && std::has_single_bit(parse_number(side).value_or(0));
+         });
+}
+
+// Each generation brings old instructions in new shapes and widths. Such a name differs from a
+// listed one only in its numbers, and those are sound: f64 and 16x16x256, but not f61 or 16x61x16.
+bool could_be_newer(std::string_view name, std::span<const std::string_view> listed) {
+  const auto is_sound = [&](std::string_view word) {
+    if (is_matrix_shape(word)) {
+      word.remove_prefix(std::min(word.size(), word.find_first_not_of("0123456789x")));
+    }
+    return word.empty() || std::ranges::any_of(listed, [&](std::string_view other) {
+             return contains(other, word) && std::ranges::count(split(other, "_"), word) > 0;
+           });
+  };
+  return std::ranges::count(listed, without_digits(name), without_digits) > 0 &&
+         std::ranges::all_of(split(name, "_"), is_sound);
+}
+
+} // namespace
+
+std::vector<std::string_view> listed_mnemonics() {
+  std::vector<std::string_view> names(k_listed_mnemonics.size());
+  std::ranges::transform(k_listed_mnemonics, names.begin(), &Text::view);
+  return names;
+}
+
+bool is_listed_mnemonic(std::string_view name) {
+  const auto is_listed = [](std::string_view spelling) {
+    return std::ranges::binary_search(k_listed_mnemonics, spelling, {}, &Text::view);
+  };
+  return std::ranges::all_of(name, is_word_character) &&
+         (is_listed(lower(name)) || is_listed(bare_mnemonic(name)));
+}
+
+std::string_view nearest_mnemonic(std::string_view name) {
+  if (is_listed_mnemonic(name)) {
+    return "";
+  }
+  const std::string typed = bare_mnemonic(name);
+  const auto listed = listed_mnemonics();
+  size_t fewest = typed.size() < k_shortest_with_two_slips ? 2 : 3;
+  std::string_view nearest;
+  for (const std::string_view other : listed) {
+    if (other.size() + fewest < typed.size() || typed.size() + fewest < other.size()) {
+      continue;
+    }
+    // Of names equally near, one with the same letters in another order is the likeliest.
+    const size_t slips = slips_between(typed, other);
+    if (slips < fewest ||
+        (slips == fewest && !nearest.empty() && std::ranges::is_permutation(typed, other))) {
+      fewest = slips;
+      nearest = other;
+    }
+  }
+  if (nearest.empty()) { // the slip may be in a suffix, as in v_add_f32_e46
+    const std::string_view stem = std::string_view(typed).substr(0, typed.rfind('_'));
+    const auto found = std::ranges::find(listed, stem);
+    const bool is_near_suffix = std::ranges::any_of(k_encoding_suffixes, [&](Text suffix) {
+      return slips_between(std::string_view(typed).substr(stem.size()), suffix.view()) == 1;
+    });
+    return found != listed.end() && is_near_suffix ? *found : "";
+  }
+  return could_be_newer(typed, listed) ? "" : nearest;
+}
+
+} // namespace libcaps
