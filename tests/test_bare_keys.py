@@ -26,7 +26,7 @@ for target, sections in {shown!r}.items():
         for key, value in keys.items():
             try:
                 bare = toolchain.get(target, key)
-            except (libcaps.NoAnswer, KeyError):
+            except (libcaps.NoAnswer, libcaps.Absent):
                 bare = None
             if bare != value:
                 differences.append((target, key))
