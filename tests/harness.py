@@ -7,6 +7,7 @@ import signal
 import socket
 import subprocess
 import sys
+import sysconfig
 import time
 from pathlib import Path
 
@@ -21,7 +22,7 @@ CAPSD = BUILD / "capsd/capsd"
 C_CLIENT = BUILD / "tests/c-client"
 PYTHON_PATH = BUILD / "libcaps/python"
 
-LIBRARIES = Path("/usr/lib", subprocess.check_output(["cc", "-print-multiarch"], text=True).strip())
+LIBRARIES = Path("/usr/lib", sysconfig.get_config_var("MULTIARCH"))
 LIBLLVM = {
     22: str(LIBRARIES / "libLLVM.so.22.1"),
     19: str(LIBRARIES / "libLLVM.so.19.1"),
@@ -105,6 +106,26 @@ def script(path, body):
     path.write_text(f"#!/bin/sh\n{body}\n")
     path.chmod(0o755)
     return str(path)
+
+
+def link(path, target):
+    """Makes a symbolic link and its folder, in place of any that is there."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.unlink(missing_ok=True)
+    path.symlink_to(target)
+    return str(path)
+
+
+def toolchain_of(name=None, **env):
+    """The toolchain that answers when this one is named, with these variables."""
+    option = ["--toolchain", name] if name else []
+    return result("get", "gfx90a", "HasMFMA", *option, env=env)["toolchain"]
+
+
+def assert_cached(*arguments, **env):
+    """A command gives the same again, in a time limit that no worker or launcher could keep."""
+    first = capsctl(*arguments, env=env).stdout
+    assert capsctl(*arguments, env={**env, "CAPS_TIMEOUT": "0.001"}).stdout == first
 
 
 def stand_in(source, output, *flags):

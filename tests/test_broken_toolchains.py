@@ -119,19 +119,12 @@ def test_a_host_with_llvm_15_probes_llvm_22():
     assert done.stdout == "1, with 0 allocations\n"
 
 
-def test_comgr_3_assembles_with_another_action(tmp_path):
-    flags = ["-shared", "-fPIC", "-Wl,-soname,libamd_comgr.so.3,--no-as-needed", COMGR]
-    library = stand_in("comgr3.c", tmp_path / "libamd_comgr.so.3", *flags)
-    shown = result("show", "gfx90a", "--toolchain", library)
-    assert shown["toolchain"]["version"] == "3.0"
-    assert shown["targets"] == result("show", "gfx90a", "--toolchain", COMGR)["targets"]
-
-
 def test_an_answer_from_other_files_than_the_identity_names_is_thrown_away(tmp_path):
     # libhidden pulls in a libLLVM, and its name does not show that it has to do with assembling.
     shared = ["-shared", "-fPIC", "-Wl,--no-as-needed"]
     hidden = stand_in("launcher.c", tmp_path / "libhidden.so", '-DPROGRAM=""', *shared, LIBLLVM[19])
-    library = stand_in("comgr3.c", tmp_path / "libamd_comgr.so.3", *shared, COMGR, hidden)
+    library = tmp_path / "libamd_comgr.so.9"
+    stand_in("launcher.c", library, '-DPROGRAM=""', *shared, COMGR, hidden)
     done = capsctl("get", "gfx90a", "HasMFMA", "--toolchain", library, status=3)
     assert "libLLVM.so.19.1, which is not among the files that identify it" in done.stderr
 

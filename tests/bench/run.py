@@ -4,6 +4,7 @@ import itertools
 import json
 import os
 import resource
+import shutil
 import statistics
 import sys
 import tempfile
@@ -19,6 +20,7 @@ from harness import (
     Connection,
     Daemon,
     capsctl,
+    link,
     run,
     workers,
 )
@@ -100,6 +102,18 @@ def lines():
         faster(f"a new line, worker up, {name}, C", ours, "one launch", launch, 10)
         ours = calls(lambda n: libcaps.tryAssemble(many[n], "gfx90a", BACK_ENDS[name]), 500)
         faster("the same, Python", ours, "one launch", launch, 10)
+
+
+def launchers():
+    comparison("Warm, through a launcher")
+    ccache = link(Path("masquerade/clang-22").absolute(), shutil.which("ccache"))
+    get = [CAPSCTL, "get", "gfx90a", "HasMFMA", "--toolchain"]
+    for name, launcher, prefix in (
+        ("ccache", ccache, "/usr/lib/llvm-22"),
+        ("hipcc", "hipcc", "/usr/lib/llvm-15"),
+    ):
+        ours, theirs = processes([*get, launcher], [*get, prefix], runs=100, rounds=5)
+        within(f"`capsctl get` through {name}", ours, "through a prefix", theirs, 1.3)
 
 
 def new_targets():
@@ -281,7 +295,7 @@ def memory():
 
 def main():
     resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
-    parts = [cold, lines, warm, files, operations, hosts, memory]
+    parts = [cold, lines, warm, launchers, files, operations, hosts, memory]
     for part in parts:
         if sys.argv[1:] and part.__name__ not in sys.argv[1:]:
             continue

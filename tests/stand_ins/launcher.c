@@ -1,4 +1,4 @@
-/* A compiled wrapper, as ccache is: its own file says nothing of the assembler that it runs. */
+/* A compiled wrapper: its own file says nothing of the assembler that it runs. */
 #include <unistd.h>
 
 int main(int argc, char** argv) {

@@ -1,11 +1,15 @@
 #include "engine/toolchains.hpp"
 
+#include "engine/workers/launch.hpp"
 #include "toolchain/discovery.hpp"
 
 namespace libcaps {
 
 std::shared_ptr<Session> Toolchains::open(const std::string& name, Reach /*reach*/) {
-  return session_for(find_toolchain(ToolchainChoice(name)));
+  return session_for(find_toolchain(ToolchainChoice(name), [&] {
+    Store* store = m_services->store();
+    return HipccSettings{store != nullptr ? store->shared_folder() : "", time_limit()};
+  }));
 }
 
 std::vector<std::shared_ptr<Session>> Toolchains::all() {

@@ -3,7 +3,10 @@
 #include "config.hpp"
 #include "support/error.hpp"
 #include "support/file.hpp"
+#include "toolchain/ccache.hpp"
+#include "toolchain/launcher.hpp"
 #include "toolchain/library_search.hpp"
+#include "toolchain/rocm_wheel.hpp"
 
 #include <algorithm>
 #include <sys/stat.h>
@@ -15,47 +18,98 @@ using namespace std::string_literals;
 
 constexpr const char* k_rocm_prefix = "/opt/rocm";
 
-// The first number in a name: 22 for libLLVM.so.22.1 and for llvm-22.
-uint64_t version_in(std::string_view path) {
-  const std::string_view name = base_name(path);
-  const auto* digits = std::ranges::find_if(name, is_digit);
-  return parse_number({digits, std::find_if_not(digits, name.end(), is_digit)}).value_or(0);
+// The numbers in a name: 22 and 1 for libLLVM.so.22.1; 6, 10 and 0 for rocm-6.10.0.
+std::vector<uint64_t> version_in(std::string_view path) {
+  std::vector<uint64_t> numbers;
+  for (const std::string_view part : split(base_name(path), ".-")) {
+    if (const auto number =
+            parse_number({part.begin(), std::ranges::find_if_not(part, is_digit)})) {
+      numbers.push_back(*number);
+    }
+  }
+  return numbers;
 }
 
 Strings newest_first(Strings paths) {
-  std::ranges::sort(paths, [](const std::string& a, const std::string& b) {
-    return std::pair(version_in(b), a) < std::pair(version_in(a), b);
+  // A library's links differ only in their later numbers, and the shortest name is the usual one.
+  const auto rank = [](const std::string& path) {
+    std::vector<uint64_t> version = version_in(path);
+    version.resize(contains(base_name(path), ".so") ? 1 : version.size());
+    return version;
+  };
+  std::ranges::sort(paths, [&](const std::string& a, const std::string& b) {
+    return std::pair(rank(b), a) < std::pair(rank(a), b);
   });
   return paths;
+}
+
+bool is_versioned(std::string_view name, std::string_view stem) {
+  return name.starts_with(stem) && name.size() > stem.size() && is_digit(name[stem.size()]);
 }
 
 class Search {
 public:
   WatchedPaths watched;
-  bool took_prefix = false; // so that no executable was asked for by name
+  std::string from_prefix; // the toolchain, if a prefix was chosen and not a file by name
 
-  // A prefix's toolchains in order of preference: its libraries, then its executables.
+  // A prefix's toolchains in order of preference: its libraries, then its executables. The prefix
+  // may also be a Python environment with ROCm in it, or the folder that holds the executables.
   Strings in_prefix(const std::string& prefix, bool first_only) {
     Strings found;
     if (!S_ISDIR(watched.watch(prefix).mode)) {
       return found;
     }
-    for (const char* stem : {"libamd_comgr", "libLLVM"}) {
+    const auto is_done = [&] { return first_only && !found.empty(); };
+    const auto add_libraries = [&](std::string_view stem) {
       for (const std::string& folder : {"lib"s, "lib64"s, fmt::format("lib/{}", k_multiarch)}) {
-        append(found, entries_of(fmt::format("{}/{}", prefix, folder), [&](std::string_view name) {
-                 return is_whole_library(name, stem);
-               }));
-        if (first_only && !found.empty()) {
-          return found;
+        if (!is_done()) {
+          append(found,
+                 entries_of(fmt::format("{}/{}", prefix, folder),
+                            [&](std::string_view name) { return is_whole_library(name, stem); }));
+        }
+      }
+    };
+    add_libraries("libamd_comgr");
+    for (const std::string& wheel : is_done() ? Strings() : wheel_prefixes(prefix, watched)) {
+      append(found, in_prefix(wheel, first_only));
+    }
+    add_libraries("libLLVM");
+    for (const char* folder : {"bin/", "llvm/bin/", "lib/llvm/bin/", ""}) {
+      for (const char* tool : {"llvm-mc", "clang"}) {
+        if (std::string path = fmt::format("{}/{}{}", prefix, folder, tool);
+            !is_done() && S_ISREG(watched.watch(path).mode)) {
+          found.push_back(std::move(path));
         }
       }
     }
-    for (const char* tool : {"bin/llvm-mc", "bin/clang", "llvm/bin/llvm-mc", "llvm/bin/clang"}) {
-      if (std::string path = fmt::format("{}/{}", prefix, tool); watched.watch(path).exists()) {
-        found.push_back(std::move(path));
-      }
+    if (found.empty()) { // conda's clang-23 package has no plain clang
+      found = entries_of(prefix + "/bin",
+                         [](std::string_view name) { return is_versioned(name, "clang-"); });
     }
     return found;
+  }
+
+  // Where ROCm may be when ROCM_PATH does not say, the most specific to this shell first. `visit`
+  // returns true to end the search. An environment counts only if it has ROCm, since packages that
+  // have nothing to do with GPUs bring a libLLVM along.
+  template <typename Visit> bool for_each_rocm_prefix(Visit visit) {
+    if (const auto folder = watched.variable("HIP_CLANG_PATH"); folder && visit(*folder)) {
+      return true;
+    }
+    for (const char* name : {"VIRTUAL_ENV", "CONDA_PREFIX"}) {
+      const std::string prefix = watched.variable(name).value_or("");
+      if (!prefix.empty() &&
+          (watched.watch(prefix + "/lib/libamd_comgr.so").exists() ||
+           !wheel_prefixes(prefix, watched).empty()) &&
+          visit(prefix)) {
+        return true;
+      }
+    }
+    return visit(k_rocm_prefix) ||
+           std::ranges::any_of(
+               entries_of("/opt",
+                          [](std::string_view name) { return is_versioned(name, "rocm-"); }),
+               visit);
   }
 
   Strings system_libraries(const char* stem) {
@@ -72,62 +126,65 @@ public:
     return entries_of("/usr/lib", [](std::string_view name) { return name.starts_with("llvm"); });
   }
 
-  std::string on_path(std::string_view name, std::string_view search_path) {
-    for (const std::string_view folder : split(search_path, ":")) {
-      if (std::string path = fmt::format("{}/{}", folder, name);
-          S_ISREG(watched.watch(path).mode)) {
-        return path;
+  // A file, or ccache and a compiler.
+  Strings named(const ToolchainChoice& choice) {
+    if (choice.from_rocm_path) {
+      // Spack's ROCM_PATH holds HIP alone.
+      if (!take_prefix(choice.name) &&
+          !take_prefix(watched.variable("HIP_CLANG_PATH").value_or(""))) {
+        throw empty_prefix("ROCM_PATH", choice.name);
       }
+      return {from_prefix};
     }
-    return "";
-  }
-
-  std::string named(const ToolchainChoice& choice) {
-    if (!contains(choice.name, "/") && !choice.from_rocm_path) {
-      if (std::string path = on_path(choice.name, choice.search_path); !path.empty()) {
-        return path;
+    const bool is_bare = !contains(choice.name, "/");
+    if (std::string path = is_bare ? find_on_path(choice.name, choice.search_path, watched) : "";
+        !path.empty()) {
+      return {path};
+    }
+    const FileStamp stamp = watched.watch(choice.name);
+    if (S_ISDIR(stamp.mode)) {
+      if (!take_prefix(choice.name)) {
+        throw empty_prefix("the prefix", choice.name);
       }
-      if (!watched.watch(choice.name).exists()) {
-        std::string path = find_library(choice.name, {}, watched);
-        if (path.empty()) {
-          throw Error(
-              CAPS_NO_TOOLCHAIN,
-              "the toolchain {} was not found on PATH, here, or among the system's libraries",
-              quote(choice.name));
-        }
-        return path;
-      }
+      return {from_prefix};
     }
-    if (!choice.from_rocm_path && !S_ISDIR(watched.watch(choice.name).mode)) {
-      return choice.name;
+    if (Strings command = stamp.exists() ? Strings() : ccache_command(choice.name);
+        !command.empty()) {
+      return command;
     }
-    took_prefix = true;
-    const Strings found = in_prefix(choice.name, true);
-    if (found.empty()) {
-      throw Error(CAPS_NO_TOOLCHAIN, "{}{} holds no libamd_comgr, libLLVM, llvm-mc or clang",
-                  choice.from_rocm_path ? "ROCM_PATH " : "the prefix ", quote(choice.name));
+    if (stamp.exists() || !is_bare) {
+      return {choice.name};
     }
-    return found.front();
+    std::string library = find_library(choice.name, {}, watched);
+    if (library.empty()) {
+      throw Error(CAPS_NO_TOOLCHAIN,
+                  "the toolchain {} was not found on PATH, here, or among the system's libraries",
+                  quote(choice.name));
+    }
+    return {library};
   }
 
   std::string system_default() {
-    if (const Strings rocm = in_prefix(k_rocm_prefix, true); !rocm.empty()) {
-      return rocm.front();
+    const auto holds_toolchain = [&](const std::string& prefix) { return take_prefix(prefix); };
+    if (for_each_rocm_prefix(holds_toolchain)) {
+      return from_prefix;
     }
     for (const std::string& library : system_libraries("libLLVM")) {
       if (watched.watch(library).exists()) {
         return library;
       }
     }
-    for (const std::string& prefix : system_prefixes()) {
-      if (const Strings found = in_prefix(prefix, true); !found.empty()) {
-        return found.front();
-      }
+    if (std::ranges::any_of(system_prefixes(), holds_toolchain)) {
+      return from_prefix;
     }
-    for (const char* tool : {"llvm-mc", "clang"}) {
-      if (std::string path = on_path(tool, environment("PATH")); !path.empty()) {
+    const std::string search_path = watched.variable("PATH").value_or("");
+    for (const char* tool : {"llvm-mc", "clang", "amdclang", "hipcc"}) {
+      if (std::string path = find_on_path(tool, search_path, watched); !path.empty()) {
         return path;
       }
+    }
+    if (take_prefix(watched.variable("CONDA_PREFIX").value_or(""))) {
+      return from_prefix;
     }
     throw Error(CAPS_NO_TOOLCHAIN,
                 "no ROCm or LLVM was found; install one, or name it in CAPS_TOOLCHAIN");
@@ -138,6 +195,32 @@ public:
   }
 
 private:
+  bool take_prefix(const std::string& prefix) {
+    const Strings found = in_prefix(prefix, true);
+    from_prefix = found.empty() ? "" : found.front();
+    return !found.empty();
+  }
+
+  static Error empty_prefix(std::string_view what, const std::string& prefix) {
+    return Error(CAPS_NO_TOOLCHAIN, "{} {} holds no libamd_comgr, libLLVM, llvm-mc or clang", what,
+                 quote(prefix));
+  }
+
+  // The two words of "ccache clang-22", as people write it in CXX. Empty for any other text.
+  Strings ccache_command(std::string_view text) {
+    const auto words = split(text, " ");
+    if (words.size() != 2) {
+      return {};
+    }
+    const std::string program =
+        contains(words[0], "/")
+            ? std::string(words[0])
+            : find_on_path(words[0], watched.variable("PATH").value_or(""), watched);
+    return base_name(program) == "ccache" && is_ccache(real_path(program))
+               ? Strings{program, std::string(words[1])}
+               : Strings();
+  }
+
   template <typename Filter> Strings entries_of(const std::string& folder, Filter wanted) {
     Strings paths;
     if (watched.watch(folder).exists()) {
@@ -152,6 +235,22 @@ private:
   }
 };
 
+// The toolchain that does the work when `command` is run.
+Toolchain identify_command(const Strings& command, const HipccSettingsSource& settings,
+                           WatchedPaths watched) {
+  const std::string& named = command[0];
+  const bool may_launch = S_ISREG(watched.watch(named).mode) && !is_assembling_library(named);
+  const std::string program = may_launch ? program_behind(command, settings, watched) : named;
+  Toolchain toolchain = identify_toolchain(program, std::move(watched));
+  if (program != named) {
+    toolchain.launcher = absolute_path(named);
+  }
+  if (toolchain.may_be_wrapper()) {
+    toolchain.variables = launcher_variables(toolchain.watched);
+  }
+  return toolchain;
+}
+
 } // namespace
 
 ToolchainChoice::ToolchainChoice(std::string_view named)
@@ -164,13 +263,15 @@ ToolchainChoice::ToolchainChoice(std::string_view named)
   }
 }
 
-Toolchain find_toolchain(const ToolchainChoice& choice) {
+Toolchain find_toolchain(const ToolchainChoice& choice, const HipccSettingsSource& settings) {
   Search search;
-  const std::string path = choice.name.empty() ? search.system_default() : search.named(choice);
-  Toolchain toolchain = identify_toolchain(path, std::move(search.watched));
+  const Strings command =
+      choice.name.empty() ? Strings{search.system_default()} : search.named(choice);
+  Toolchain toolchain = identify_command(command, settings, std::move(search.watched));
   // A prefix may leave its libLLVM to the system, as Debian's do.
   if (const ToolchainFile* library = toolchain.llvm_library();
-      library != nullptr && search.took_prefix && toolchain.backend == Backend::executable) {
+      library != nullptr && !search.from_prefix.empty() &&
+      toolchain.backend == Backend::executable) {
     return identify_toolchain(library->path, toolchain.watched);
   }
   return toolchain;
@@ -191,17 +292,21 @@ std::vector<Toolchain> installed_toolchains() {
 
   Search search;
   Strings paths = search.in_prefix(environment("ROCM_PATH"), false);
-  Search::append(paths, search.in_prefix(k_rocm_prefix, false));
+  search.for_each_rocm_prefix([&](const std::string& prefix) {
+    Search::append(paths, search.in_prefix(prefix, false));
+    return false;
+  });
   Search::append(paths, search.system_libraries("libLLVM"));
   Search::append(paths, search.system_libraries("libamd_comgr"));
   for (const std::string& prefix : search.system_prefixes()) {
     Search::append(paths, search.in_prefix(prefix, false));
   }
-  for (const char* tool : {"llvm-mc", "clang"}) {
-    paths.push_back(search.on_path(tool, environment("PATH")));
+  Search::append(paths, search.in_prefix(environment("CONDA_PREFIX"), false));
+  for (const char* tool : {"llvm-mc", "clang", "amdclang"}) {
+    paths.push_back(find_past_ccache(tool, environment("PATH"), search.watched));
   }
   for (const std::string& path : paths) {
-    add([&] { return identify_toolchain(path); });
+    add([&] { return identify_command({path}, {}, {}); });
   }
   return toolchains;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "toolchain/hipcc.hpp"
 #include "toolchain/toolchain.hpp"
 
 namespace libcaps {
@@ -15,8 +16,8 @@ struct ToolchainChoice {
   bool operator==(const ToolchainChoice&) const = default;
 };
 
-// Throws CAPS_NO_TOOLCHAIN with the cause.
-Toolchain find_toolchain(const ToolchainChoice& choice);
+// For a launcher, the result is the compiler that it runs. Throws CAPS_NO_TOOLCHAIN with the cause.
+Toolchain find_toolchain(const ToolchainChoice& choice, const HipccSettingsSource& settings = {});
 
 // Every toolchain on this host, each once, the default first.
 std::vector<Toolchain> installed_toolchains();

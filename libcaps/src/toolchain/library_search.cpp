@@ -4,6 +4,7 @@
 #include "support/file.hpp"
 
 #include <cstring>
+#include <sys/stat.h>
 
 namespace libcaps {
 namespace {
@@ -85,6 +86,16 @@ std::string find_library(const std::string& name, const Strings& folders, Watche
     }
   }
   return first_in({fmt::format("/usr/lib/{}", k_multiarch), "/usr/lib64", "/usr/lib"});
+}
+
+std::string find_on_path(std::string_view name, std::string_view search_path,
+                         WatchedPaths& watched) {
+  for (const std::string_view folder : split(search_path, ":")) {
+    if (std::string path = fmt::format("{}/{}", folder, name); S_ISREG(watched.watch(path).mode)) {
+      return path;
+    }
+  }
+  return "";
 }
 
 } // namespace libcaps

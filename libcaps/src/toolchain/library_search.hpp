@@ -1,5 +1,5 @@
-// Finds libraries where the dynamic loader would, without loading them. The worker checks the
-// result against what the loader really mapped.
+// Finds libraries where the dynamic loader would, and programs where a shell would. The worker
+// checks the libraries against what the loader really mapped.
 #pragma once
 
 #include "toolchain/watched_paths.hpp"
@@ -19,5 +19,9 @@ Strings search_folders(std::string_view search_path, const std::string& origin);
 
 // Looks in `folders`, then in the cache, then in the system's folders. Empty if it is nowhere.
 std::string find_library(const std::string& name, const Strings& folders, WatchedPaths& watched);
+
+// The first file of this name in a list of folders such as PATH. Empty if there is none.
+std::string find_on_path(std::string_view name, std::string_view search_path,
+                         WatchedPaths& watched);
 
 } // namespace libcaps

@@ -79,6 +79,12 @@ bool Toolchain::files_unchanged() const {
       files, [](const ToolchainFile& file) { return FileStamp::of(file.path) == file.stamp; });
 }
 
+bool Toolchain::may_be_wrapper() const {
+  constexpr uint64_t k_smallest_clang = uint64_t{32} << 20;
+  return backend == Backend::executable && files.size() == 1 &&
+         files[0].stamp.size() < k_smallest_clang;
+}
+
 const ToolchainFile* Toolchain::llvm_library() const {
   const auto library = std::ranges::find_if(files, [](const ToolchainFile& file) {
     return is_whole_library(base_name(file.path), "libLLVM");
@@ -116,9 +122,11 @@ Toolchain identify_toolchain(const std::string& path, WatchedPaths watched) {
   toolchain.watched = std::move(watched);
   add_libraries(toolchain, binary);
 
-  // One multi-call binary may be both clang and llvm-mc, by the name it is run under.
-  std::string facts =
-      fmt::format("{}{}", k_catalogue_hash, contains(base_name(path), "llvm-mc") ? "m" : "");
+  // A wrapper may choose a compiler by the name that it is run under, and one multi-call binary may
+  // be both clang and llvm-mc.
+  const std::string_view name = base_name(path);
+  std::string facts = fmt::format("{}{}{}", k_catalogue_hash, contains(name, "llvm-mc") ? "m" : "",
+                                  toolchain.may_be_wrapper() ? name : "");
   toolchain.is_cacheable = binary.form != Binary::Form::script;
   for (const ToolchainFile& file : toolchain.files) {
     facts += fmt::format(" {} {}", file.build_id, file.stamp.text());

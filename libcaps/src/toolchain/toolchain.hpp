@@ -27,7 +27,13 @@ struct Toolchain {
   // stamp to be trusted.
   bool is_cacheable = true;
 
+  // For a wrapper, the caller's variables that a launcher behind it would read, as NAME=value.
+  Strings variables;
+
   WatchedPaths watched;
+
+  // Whether it is a script, or a program that neither links LLVM nor is large enough to hold clang.
+  [[nodiscard]] bool may_be_wrapper() const;
 
   [[nodiscard]] bool files_unchanged() const;
 

@@ -1,6 +1,7 @@
 #include "toolchain/watched_paths.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 #include <ctime>
 #include <sys/stat.h>
 
@@ -38,9 +39,35 @@ FileStamp WatchedPaths::watch(const std::string& path) {
                                : m_seen.emplace_back(path, FileStamp::of(path)).second;
 }
 
+std::optional<std::string> WatchedPaths::variable(const std::string& name) {
+  const auto known =
+      std::ranges::find(m_variables, name, &decltype(m_variables)::value_type::first);
+  if (known != m_variables.end()) {
+    return known->second;
+  }
+  const char* value = secure_getenv(name.c_str());
+  return m_variables
+      .emplace_back(name, value != nullptr ? std::optional<std::string>(value) : std::nullopt)
+      .second;
+}
+
+Strings WatchedPaths::assignments(std::span<const char* const> names) {
+  Strings set;
+  for (const char* name : names) {
+    if (const auto value = variable(name)) {
+      set.push_back(fmt::format("{}={}", name, *value));
+    }
+  }
+  return set;
+}
+
 bool WatchedPaths::unchanged() const {
-  return std::ranges::all_of(
-      m_seen, [](const auto& seen) { return FileStamp::of(seen.first) == seen.second; });
+  const auto same_file = [](const auto& seen) { return FileStamp::of(seen.first) == seen.second; };
+  const auto same_value = [](const auto& seen) {
+    const char* value = secure_getenv(seen.first.c_str());
+    return value != nullptr ? seen.second == value : !seen.second;
+  };
+  return std::ranges::all_of(m_seen, same_file) && std::ranges::all_of(m_variables, same_value);
 }
 
 } // namespace libcaps

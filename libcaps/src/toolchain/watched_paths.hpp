@@ -15,6 +15,7 @@ struct FileStamp {
   static FileStamp of(const std::string& path);
 
   [[nodiscard]] bool exists() const { return mode != 0; }
+  [[nodiscard]] uint64_t size() const { return fields[4]; }
   [[nodiscard]] std::string text() const;
 
   // True while another write could still leave the stamp as it is: some file systems keep whole
@@ -24,15 +25,23 @@ struct FileStamp {
   bool operator==(const FileStamp&) const = default;
 };
 
-// Every path that a search looked at, present or not. While none has changed, the same search
-// would find the same files, so a few stat calls stand in for repeating it.
+// Every path and variable that a search looked at, present or not. While none has changed, the same
+// search would find the same files, so a few stat calls stand in for repeating it.
 class WatchedPaths {
 public:
   FileStamp watch(const std::string& path);
+
+  // Nothing if the variable is unset, which some launchers tell from an empty one.
+  std::optional<std::string> variable(const std::string& name);
+
+  // NAME=value for each of these variables that is set.
+  Strings assignments(std::span<const char* const> names);
+
   [[nodiscard]] bool unchanged() const;
 
 private:
   std::vector<std::pair<std::string, FileStamp>> m_seen;
+  std::vector<std::pair<std::string, std::optional<std::string>>> m_variables;
 };
 
 } // namespace libcaps

@@ -24,7 +24,8 @@ std::unique_ptr<Worker> WorkerPool::take(const Toolchain& toolchain) {
     }
     worker = std::make_unique<Worker>(Worker{
         toolchain.fingerprint, launch_worker({"assemble", toolchain.path, toolchain.fingerprint,
-                                              std::to_string(m_idle_limit.count())})});
+                                              std::to_string(m_idle_limit.count())},
+                                             toolchain.variables)});
   }
   ++m_busy;
   return worker;
