@@ -6,12 +6,15 @@ import tarfile
 
 import pytest
 from harness import (
+    CLANG_23,
     COMGR,
     CONDA_COMGR,
     LIBLLVM,
+    LIBLLVM_23,
     PYTHON_PATH,
     SHARED,
     each,
+    needs_llvm_23,
     needs_shared,
     result,
     run,
@@ -48,6 +51,31 @@ def test_every_cell_is_rocisas(toolchain):
         for section, keys in expected[target].items():
             ours = {k: v for k, v in sections[section].items() if k not in TENSILE_ONLY}
             assert json.dumps(ours, sort_keys=True) == json.dumps(keys, sort_keys=True), target
+
+
+@each("toolchain", [LIBLLVM_23, CLANG_23])
+def test_llvm_23_differs_from_the_reference_of_22_only_where_it_is_known_to(toolchain):
+    expected = reference("rocisa-llvm22.json")["targets"]
+    shown = result("show", *expected, "--toolchain", toolchain)["targets"]
+    differences = {
+        (target, key, shown[target][section][key])
+        for target, sections in expected.items()
+        for section, keys in sections.items()
+        for key, value in keys.items()
+        if shown[target][section][key] != value and (target, key) != ("gfx1251", "DeviceLDS")
+    }
+    # LLVM 23 refuses rocisa's spelling of the conversion, and adds gfx1251's f64 WMMA.
+    assert differences == {
+        ("gfx1250", "HasCvtFP8toF16", 0),
+        ("gfx1251", "HasCvtFP8toF16", 0),
+        ("gfx1251", "HasWMMA_V3_f64", 1),
+    }
+
+
+@needs_llvm_23
+def test_the_library_and_the_clang_of_llvm_23_agree_on_every_target():
+    library, clang = (result("show", "all", "--toolchain", name) for name in (LIBLLVM_23, CLANG_23))
+    assert library["targets"] == clang["targets"] and "gfx1310" in clang["targets"]
 
 
 def test_tensiles_extra_keys():
