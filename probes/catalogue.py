@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Any, Union
+from typing import Any, Optional, Union
 
 ABSENT = "absent"
 UNKNOWN = "unknown"
@@ -45,10 +45,10 @@ def matches(patterns: str, processor: str) -> bool:
     return any(fnmatchcase(processor, pattern) for pattern in patterns.split())
 
 
-def expand_braces(patterns: str) -> list[str]:
+def expand_braces(patterns: str, separator: Optional[str] = None) -> list[str]:
     """As a shell does: "a{b,c} d" is ab, ac and d. Braces may nest."""
     names = []
-    for pattern in patterns.split():
+    for pattern in patterns.split(separator):
         start = pattern.find("{")
         if start < 0:
             names.append(pattern)
@@ -65,7 +65,7 @@ def expand_braces(patterns: str) -> list[str]:
         end = cuts[-1] + 1
         head, tail = pattern[:start], pattern[end:]
         for left, right in zip(cuts, cuts[1:]):
-            names += expand_braces(head + pattern[left:right][1:] + tail)
+            names += expand_braces(head + pattern[left:right][1:] + tail, separator)
     return names
 
 

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from catalogue import ABSENT, UNKNOWN, Catalogue, CatalogueError, Cell, Key, Term
-from catalogue import load_json, matches
+from catalogue import expand_braces, load_json, matches
 from matrix import expand_matrix
 from mnemonics import read_mnemonics
 from spellings import expand_spellings
@@ -143,6 +143,16 @@ def processor_tables(catalogue: Catalogue) -> list[str]:
     ]
 
 
+def product_table(catalogue: Catalogue, folder: Path, texts: Texts) -> str:
+    rows = [
+        braced(texts.add(name), texts.add(processor))
+        for pattern, names in load_json(folder / "products.json")["products"].items()
+        for processor in catalogue.select(pattern)
+        for name in expand_braces("\n".join(names), "\n")
+    ]
+    return array("Product", "products", rows)
+
+
 def known_error_table(errors: list[dict[str, Any]], aliases: list[list[str]], texts: Texts) -> str:
     """A false instruction is false under each of its names, so its aliases join the patterns."""
     for error in (error for error in errors if error["theirs"] is True):
@@ -208,6 +218,7 @@ def render(folder: Path, hashed: list[Path]) -> str:
             known_error_table(errors, aliases, texts),
             *key_tables(catalogue, errors, texts),
             *processor_tables(catalogue),
+            product_table(catalogue, folder, texts),
             *mnemonic_tables(folder, spellings, texts),
             array("Named", "documents", documents(catalogue, folder)),
             texts.definition(),

@@ -8,6 +8,7 @@ SEEDS = {
         b"gfx90a:sramecc+:xnack-",
         b"[9, 0, 10];gfx110X-all",
         b"amdgcn-amd-amdhsa--gfx942,all",
+        b"AMD Radeon(TM) RX 7900 XTX, hipv4-amdgpu9.06-amd-amdhsa--gfx906+xnack+sram-ecc",
     ],
     "diagnostics": [
         b"<stdin>:2:1: error: invalid instruction\nv_bogus\n^\n<x>:3:1: note: macro",

@@ -5,6 +5,7 @@
 // Whatever parses has a canonical name that parses to the same target.
 extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {
   using namespace libcaps;
+  (void)looks_like_target({data, size});
   std::vector<TargetItem> items;
   try {
     items = parse_target_list({data, size});

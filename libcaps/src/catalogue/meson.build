@@ -4,7 +4,9 @@ catalogue_sources = files(
   'known_errors.cpp',
   'mnemonics.cpp',
   'occupancy.cpp',
+  'products.cpp',
   'rule_text.cpp',
   'spellings.cpp',
   'target.cpp',
+  'target_parser.cpp',
 )

@@ -88,6 +88,11 @@ struct Processor {
   Value integrated;
 };
 
+struct Product {
+  Text name;
+  Text processor;
+};
+
 // Something that a toolchain says wrongly.
 struct KnownError {
   bool of_comgr; // else of LLVM
@@ -134,6 +139,7 @@ extern const std::span<const Probe> k_probes;
 extern const std::span<const Processor> k_processors;
 extern const std::span<const Value> k_table_values; // a row per processor, a column per key
 extern const std::span<const Named> k_families;
+extern const std::span<const Product> k_products;
 extern const std::span<const KnownError> k_known_errors;
 extern const std::span<const SpeltName> k_spelt_names;
 extern const std::span<const Text> k_encoding_suffixes;

@@ -5,7 +5,6 @@
 namespace libcaps {
 namespace {
 
-constexpr size_t k_longest_list = 65536;
 constexpr std::string_view k_prefix = "gfx";
 constexpr std::string_view k_generic = "-generic";
 
@@ -23,60 +22,6 @@ uint64_t generation(std::string_view processor) {
     }
   }
   return major >= 6 && major < 20 ? major : 0;
-}
-
-// "9.0.10", "[9, 0, 10]" or "(9, 0, 10)".
-std::string processor_of_numbers(std::string_view text) {
-  const bool bracketed = (text.starts_with('[') && text.ends_with(']')) ||
-                         (text.starts_with('(') && text.ends_with(')'));
-  const auto parts = bracketed ? split(text.substr(1, text.size() - 2), ", \t") : split(text, ".");
-  std::vector<uint64_t> numbers;
-  numbers.reserve(parts.size());
-  for (const std::string_view part : parts) {
-    numbers.push_back(parse_number(part).value_or(UINT64_MAX));
-  }
-  return numbers.size() == 3 ? processor_name(numbers[0], numbers[1], numbers[2]) : "";
-}
-
-void set_feature(Target& target, std::string_view feature, std::string_view typed) {
-  const bool is_xnack = feature.starts_with("xnack");
-  const std::string_view name = is_xnack ? "xnack" : "sramecc";
-  if (feature != fmt::format("{}+", name) && feature != fmt::format("{}-", name)) {
-    throw Error(CAPS_BAD_INPUT, "{}: {} is not xnack+, xnack-, sramecc+ or sramecc-", quote(typed),
-                quote(feature));
-  }
-  // Only a toolchain can say which features a processor outside the catalogue has.
-  if (target.entry != nullptr &&
-      !(is_xnack ? target.entry->has_xnack : target.entry->has_sramecc)) {
-    throw Error(CAPS_BAD_INPUT, "{}: {} has no {}", quote(typed), target.processor, name);
-  }
-  std::optional<bool>& setting = is_xnack ? target.xnack : target.sramecc;
-  const bool on = feature.ends_with('+');
-  if (setting && *setting != on) {
-    throw Error(CAPS_BAD_INPUT, "{} turns {} both on and off", quote(typed), name);
-  }
-  setting = on;
-}
-
-// Separators inside brackets belong to a version.
-std::vector<std::string_view> list_items(std::string_view text) {
-  constexpr std::string_view separators = " \t\r\n,;";
-  std::vector<std::string_view> items;
-  size_t start = text.find_first_not_of(separators);
-  while (start != std::string_view::npos) {
-    const bool bracketed = text[start] == '[' || text[start] == '(';
-    const size_t end =
-        text.find_first_of(separators, bracketed ? text.find_first_of("])", start) : start);
-    items.push_back(text.substr(start, end - start));
-    start = text.find_first_not_of(separators, end);
-  }
-  return items;
-}
-
-const Named* find_family(std::string_view lowered) {
-  const auto found = std::ranges::find_if(
-      k_families, [&](const Named& family) { return lower(family.name) == lowered; });
-  return found == k_families.end() ? nullptr : &*found;
 }
 
 std::string reason_for_unknown(const Key& key, const Target& target) {
@@ -141,59 +86,20 @@ int Target::wave(int requested) const {
   return requested != 0 ? requested : default_wave();
 }
 
-Target parse_target(std::string_view text) {
-  if (const Processor* entry = find_processor(text)) {
-    return {std::string(text), {}, {}, entry};
-  }
-  const std::string lowered = lower(trim(text));
-  std::string_view rest = lowered;
-  if (rest.starts_with("amdgcn-")) {
-    rest.remove_prefix(std::min(rest.size(), rest.find(k_prefix)));
-  }
-  const size_t features_at = std::min({rest.find(':'), rest.find("-xnack"), rest.find("-sramecc")});
-  const std::string_view name = rest.substr(0, features_at);
-
-  Target target;
-  target.processor = name.starts_with(k_prefix) ? std::string(name) : processor_of_numbers(name);
-  target.entry = find_processor(target.processor);
-  if (target.entry == nullptr && generation(target.processor) == 0) {
-    throw not_a_target(name.empty() ? text : name);
-  }
-  rest.remove_prefix(name.size());
-  while (!rest.empty()) {
-    // A separator, which file names write as "-", then a name and its sign.
-    const size_t sign = rest.find_first_of("+-:", 1);
-    const size_t end = sign == std::string_view::npos || rest[sign] == ':' ? sign : sign + 1;
-    const bool separated = rest[0] == ':' || rest[0] == '-';
-    set_feature(target, rest.substr(0, end).substr(separated ? 1 : 0), text);
-    rest.remove_prefix(std::min(end, rest.size()));
-  }
-  return target;
-}
-
-std::vector<TargetItem> parse_target_list(std::string_view text) {
-  if (text.size() > k_longest_list) {
-    throw Error(CAPS_BAD_INPUT, "a list of targets may have {} bytes at most", k_longest_list);
-  }
-  std::vector<TargetItem> items;
-  for (const std::string_view item : list_items(text)) {
-    const std::string lowered = lower(item);
-    if (lowered == "all" || lowered == "native") {
-      items.emplace_back(lowered == "all" ? TargetWord::all : TargetWord::native);
-    } else if (const Named* family = contains(item, "-") ? find_family(lowered) : nullptr) {
-      Family found{family->name, {}};
-      for (const std::string_view member : split(family->text, " ")) {
-        found.members.push_back(parse_target(member));
-      }
-      items.emplace_back(std::move(found));
-    } else {
-      items.emplace_back(parse_target(item));
+// clang sorts the ids, and wants the first of each processor to name every feature that a later
+// one does. So it takes xnack+ beside sramecc+:xnack-, though neither beside the plain processor.
+void check_offload_list(std::span<const Target> targets) {
+  std::vector<Target> sorted(targets.begin(), targets.end());
+  std::ranges::sort(sorted, {}, &Target::name);
+  for (const Target& target : sorted) {
+    const Target& first = *std::ranges::find(sorted, target.processor, &Target::processor);
+    const bool adds_xnack = target.xnack && !first.xnack;
+    if (adds_xnack || (target.sramecc && !first.sramecc)) {
+      throw Error(CAPS_BAD_INPUT,
+                  "clang refuses {} together with {}: one names {} and the other does not",
+                  first.name(), target.name(), adds_xnack ? "xnack" : "sramecc");
     }
   }
-  if (items.empty()) {
-    throw Error(CAPS_BAD_INPUT, "no target was named");
-  }
-  return items;
 }
 
 std::string processor_name(uint64_t major, uint64_t minor, uint64_t stepping) {
@@ -242,6 +148,17 @@ Value known_value(const Key& key, const Target& target, Value value) {
 }
 
 Error not_a_target(std::string_view name) {
+  const std::string lowered = lower(name);
+  if (lowered.ends_with("amdgcnspirv")) {
+    return Error(CAPS_BAD_INPUT,
+                 "{} is not a processor: it stands for portable SPIR-V, which HIP compiles for the "
+                 "GPU on loading; name that GPU's target",
+                 quote(name));
+  }
+  if (lowered == "gfx000") {
+    return Error(CAPS_BAD_INPUT, "'gfx000' is not a GPU: it is what rocm_agent_enumerator and "
+                                 "Tensile call the CPU; leave it out, or use `native`");
+  }
   std::vector<std::string_view> names{"all", "native"};
   for (const Processor& processor : k_processors) {
     // A stepping written in decimal, as in gfx9010 for gfx90a, is the commonest slip.
@@ -255,6 +172,10 @@ Error not_a_target(std::string_view name) {
   }
   for (const Named& family : k_families) {
     names.push_back(family.name);
+  }
+  for (const Product& product : k_products) { // whole, and without "Instinct" or "Radeon"
+    const std::string_view whole = product.name.view();
+    names.insert(names.end(), {whole, whole.substr(whole.find(' ') + 1)});
   }
   return Error(CAPS_BAD_INPUT, "{} is not a target{}", quote(name), suggestion(name, names));
 }

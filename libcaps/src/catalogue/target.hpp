@@ -35,7 +35,8 @@ struct Target {
   bool operator==(const Target&) const = default;
 };
 
-// One concrete or generic target. Throws CAPS_BAD_INPUT.
+// One concrete or generic target, in any spelling that docs/targets.md lists. Throws
+// CAPS_BAD_INPUT.
 Target parse_target(std::string_view text);
 
 struct Family {
@@ -48,6 +49,13 @@ struct Family {
 enum class TargetWord { all, native };
 using TargetItem = std::variant<Target, Family, TargetWord>;
 std::vector<TargetItem> parse_target_list(std::string_view text);
+
+// Whether an argument is meant as targets, even if wrongly, and not as a path or a toolchain.
+bool looks_like_target(std::string_view text);
+
+// Throws CAPS_BAD_INPUT, with the reason, if clang would refuse these as one build's offload
+// targets.
+void check_offload_list(std::span<const Target> targets);
 
 // (9, 0, 10) is gfx90a. Empty if the numbers cannot make a name.
 std::string processor_name(uint64_t major, uint64_t minor, uint64_t stepping);
