@@ -5,9 +5,9 @@ import re
 
 import pytest
 from harness import BACK_ENDS, COMGR, CONDA_COMGR, LIBLLVM, capsctl, each, result, run, workers
-from harness import wait_until
+from harness import CLANG_23, LIBLLVM_23, wait_until
 
-EVERY_BACK_END = BACK_ENDS + list(CONDA_COMGR.values())
+EVERY_BACK_END = BACK_ENDS + [*CONDA_COMGR.values(), LIBLLVM_23]
 
 SEEDS = [
     "v_add_f32 v0, v1, v2",
@@ -113,7 +113,7 @@ def test_a_source_without_end_is_stopped(toolchain, source, tmp_path):
     wait_until(lambda: not workers() and not list((tmp_path / "tmp").iterdir()))
 
 
-@each("toolchain", BACK_ENDS)
+@each("toolchain", [*BACK_ENDS, LIBLLVM_23, CLANG_23])
 def test_an_undefined_symbol_is_accepted_with_a_diagnostic(toolchain):
     lines = ["v_mov_b32 v0, vcc_low", "v_add_f32 v0, glc, v1", "flat_load_dword v0, v[0:1] glc"]
     entries = verdicts(toolchain, *lines, "s_add_u32 s0, s0, table@rel32@lo+4", status=0)
@@ -122,7 +122,7 @@ def test_an_undefined_symbol_is_accepted_with_a_diagnostic(toolchain):
     assert messages[2:] == [[], []]
 
 
-@each("toolchain", [LIBLLVM[22], LIBLLVM[15], "clang-22", "llvm-mc-15"])
+@each("toolchain", [LIBLLVM[22], LIBLLVM[15], "clang-22", "llvm-mc-15", LIBLLVM_23, CLANG_23])
 def test_wave_size_is_the_targets_default_unless_told(toolchain):
     lines = ["v_add_co_u32 v0, vcc_lo, v1, v2", "v_add_co_u32 v0, vcc, v1, v2"]
     for options, expected in (([], [True, False]), (["--wave", "64"], [False, True])):
@@ -135,7 +135,7 @@ def test_a_toolchain_that_is_lenient_in_wave64_is_named():
     assert "also accepts wave32 operands" in done.stderr
 
 
-@each("toolchain", [LIBLLVM[22], "clang-22", "llvm-mc-22"])
+@each("toolchain", [LIBLLVM[22], "clang-22", "llvm-mc-22", LIBLLVM_23])
 def test_which_targets_have_this_kernels_instructions(toolchain, kernel):
     targets = "gfx900,gfx90a,gfx942,gfx950"
     options = ["--file", kernel, "--toolchain", toolchain]
@@ -178,7 +178,7 @@ def test_a_source_that_includes_a_file_is_never_cached(tmp_path):
         capsctl("asm", "gfx942", '.include "part.s"', status=status)
 
 
-@each("toolchain", BACK_ENDS)
+@each("toolchain", [*BACK_ENDS, LIBLLVM_23, CLANG_23])
 def test_encodings_and_the_round_trip(toolchain):
     lines = ["v_add_f32 v0, v1, v2", "a: s_nop 1\nv_mov_b32 v0, 0x12345", "s_branch a\na:"]
     entries = verdicts(toolchain, *lines, options=["--verify"], status=0)

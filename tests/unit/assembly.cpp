@@ -60,6 +60,20 @@ TEST_CASE("a warning about the triple is not one about the source") {
   CHECK(found == std::vector{Diagnostic{1, 1, false, "triple"}});
 }
 
+TEST_CASE("only an objection to the mnemonic itself denies an instruction") {
+  CHECK(existence_of("invalid instruction, did you mean: s_nop?") == Existence::unknown_name);
+  for (const char* objection : {"instruction not supported on this GPU (gfx1310): s_set_vgpr_msb",
+                                "e64 variant of this instruction is not supported"}) {
+    CHECK(existence_of(objection) == Existence::not_on_target);
+  }
+  for (const char* objection :
+       {"", "too few operands for instruction", "operands are not valid for this GPU or mode",
+        "dlc modifier is not supported on this GPU"}) {
+    CHECK(existence_of(objection) == Existence::exists);
+  }
+  CHECK_THROWS_AS(existence_of("out of memory"), Error);
+}
+
 TEST_CASE("each shape of processor name has a triple of its own") {
   for (const auto& [processor, architecture] :
        {std::pair("gfx90a", "amdgpu9.0a"), std::pair("gfx1100", "amdgpu11.00"),

@@ -1,6 +1,7 @@
 // Holds the constants that are derived from a toolchain to the catalogue's.
 #include "engine/workers/dispatch.hpp"
 
+#include <algorithm>
 #include <doctest/doctest.h>
 
 using namespace libcaps;
@@ -46,7 +47,8 @@ TEST_CASE("derived constants equal the catalogue's" * doctest::skip()) {
   const std::string wanted = environment("PROCESSORS");
   for (const std::string& processor : deriver.description().targets) {
     const Processor* entry = find_processor(processor);
-    if (entry == nullptr || !parse_target(processor).matches(wanted)) {
+    const auto names_it = [&](std::string_view glob) { return matches_glob(glob, processor); };
+    if (entry == nullptr || std::ranges::none_of(split(wanted, " "), names_it)) {
       continue;
     }
     std::string line = processor;

@@ -90,8 +90,9 @@ Existence existence_of(std::string_view objection) {
   if (objection.starts_with(k_unknown_mnemonic)) {
     return Existence::unknown_name;
   }
+  // LLVM checks the mnemonic before its operands, so any objection to those shows that it exists.
   if (contains(objection, "not supported")) {
-    return Existence::not_on_target;
+    return contains(objection, "instruction") ? Existence::not_on_target : Existence::exists;
   }
   if (objection.empty() || contains(objection, "operand") || contains(objection, "expected") ||
       contains(objection, "requires wavesize")) {
