@@ -5,7 +5,7 @@ namespace libcaps {
 // gfx90a is amdgpu9.0a, gfx1250-strict is amdgpu12.50s, and gfx9-4-generic is amdgpu9.4.
 std::string Mode::triple() const {
   if (triple_form == TripleForm::amdgcn) {
-    return "amdgcn-amd-amdhsa";
+    return k_triple;
   }
   auto words = split(std::string_view(target.processor).substr(std::size("gfx") - 1), "-");
   if (words.back() == "generic") {

@@ -14,9 +14,12 @@ namespace {
 constexpr std::string_view k_clang = "clang";
 constexpr std::string_view k_llvm_mc = "llvm-mc";
 
-// Older versions cannot know the amdgpu form of the triple, so they are spared the question.
+// Whether the first number in the text is missing, or is a version that may know the amdgpu form of
+// the triple. This only saves asking those that cannot.
 bool may_know_amdgpu_form(std::string_view version) {
-  return parse_number(version.substr(0, version.find('.'))).value_or(UINT64_MAX) >= 23;
+  constexpr std::string_view digits = "0123456789";
+  version.remove_prefix(std::min(version.find_first_of(digits), version.size()));
+  return parse_number(version.substr(0, version.find_first_not_of(digits))).value_or(23) >= 23;
 }
 
 class Executable final : public Assembler {
@@ -24,36 +27,27 @@ public:
   Executable(const Toolchain& toolchain, const Description& description)
       : m_toolchain(toolchain), m_description(description) {}
 
-  // A wrapper's name need not say which of the two programs it runs, so both are tried.
+  // A wrapper's name need not say which of the two programs it runs, so both are tried. The names
+  // of the files only decide what is tried first.
   Description describe() override {
     const bool mc_first = contains(base_name(m_toolchain.path), k_llvm_mc);
+    const ToolchainFile* library = m_toolchain.llvm_library();
+    const bool amdgpu_first = library != nullptr && may_know_amdgpu_form(base_name(library->path));
     std::string complaint;
     for (const bool is_mc : {mc_first, !mc_first}) {
-      // This runs beside the listing, so that it does not lengthen a cold start.
-      auto is_self_contained =
-          std::async([this, is_mc] { return assembles_by_itself(is_mc, TripleForm::amdgcn); });
-      const ToolResult listing = list_processors(is_mc, TripleForm::amdgcn);
-      Description found{.kind = std::string(is_mc ? k_llvm_mc : k_clang),
-                        .targets = processors_listed(listing.log)};
-      found.version = version_stated(is_mc ? launch({"--version"}).output : listing.log);
-      if (found.targets.empty() || may_know_amdgpu_form(found.version)) {
-        const std::string printed = list_processors(is_mc, TripleForm::amdgpu).log;
-        if (Strings targets = processors_listed(printed); !targets.empty()) {
-          found.targets = std::move(targets);
-          found.triple_form = TripleForm::amdgpu;
-          found.version = is_mc ? found.version : version_stated(printed);
+      Description found;
+      for (const bool is_amdgpu : {amdgpu_first, !amdgpu_first}) {
+        Description next =
+            describe_as(is_mc, is_amdgpu ? TripleForm::amdgpu : TripleForm::amdgcn, complaint);
+        if (!next.targets.empty()) {
+          found = std::move(next);
+          if (is_amdgpu || !may_know_amdgpu_form(found.version)) {
+            break;
+          }
         }
       }
       if (!found.targets.empty()) {
-        found.llvm_version = found.version;
-        found.is_self_contained =
-            is_self_contained.get() || (found.triple_form == TripleForm::amdgpu &&
-                                        assembles_by_itself(is_mc, TripleForm::amdgpu));
         return found;
-      }
-      if (complaint.empty()) {
-        complaint = fmt::format("{} and printed {}", listing.succeeded ? "succeeded" : "failed",
-                                trim(listing.log).empty() ? "nothing" : quote(trim(listing.log)));
       }
     }
     throw Error(CAPS_TOOLCHAIN_FAILED,
@@ -101,14 +95,32 @@ public:
   }
 
 private:
-  // Gives all that the program printed as the log.
-  [[nodiscard]] ToolResult list_processors(bool is_mc, TripleForm form) const {
+  // The description has no targets if the program is not of this kind or refuses this form of the
+  // triple. The first such failure is put into `complaint`.
+  Description describe_as(bool is_mc, TripleForm form, std::string& complaint) const {
+    // This runs at the same time as the listing, so that it does not lengthen a cold start.
+    auto is_self_contained = std::async([&] { return assembles_by_itself(is_mc, form); });
     const std::string triple = any_mode(form).triple();
-    ToolResult listing =
+    const ToolResult listing =
         is_mc ? launch({"-triple=" + triple, "-mcpu=help"})
               : launch({"--target=" + triple, "-nogpulib", "--print-supported-cpus"});
-    listing.log.insert(0, listing.output);
-    return listing;
+    const std::string printed = listing.output + listing.log;
+    Strings targets = processors_listed(printed);
+    if (targets.empty()) {
+      if (complaint.empty()) {
+        complaint = fmt::format("{} and printed {}", listing.succeeded ? "succeeded" : "failed",
+                                trim(printed).empty() ? "nothing" : quote(trim(printed)));
+      }
+      return {};
+    }
+    const std::string version = version_stated(is_mc ? launch({"--version"}).output : printed);
+    return {"",
+            std::string(is_mc ? k_llvm_mc : k_clang),
+            version,
+            version,
+            std::move(targets),
+            is_self_contained.get(),
+            form};
   }
 
   // Whether the assembler runs in this very program, and not in one that it starts. What a program
