@@ -31,12 +31,11 @@ private:
   Description m_description;
 };
 
-std::optional<int64_t> catalogued(const std::string& name, const Processor& entry) {
+Value catalogued(const std::string& name, const Processor& entry) {
   if (name == "xnack" || name == "sramecc") {
-    return name == "xnack" ? entry.has_xnack : entry.has_sramecc;
+    return (name == "xnack" ? entry.has_xnack : entry.has_sramecc) ? 1 : 0;
   }
-  const Value value = table_value(key_named(name), &entry);
-  return value == k_absent ? std::nullopt : std::optional(value);
+  return table_value(key_named(name), &entry);
 }
 
 } // namespace
@@ -54,7 +53,9 @@ TEST_CASE("derived constants equal the catalogue's" * doctest::skip()) {
     std::string line = processor;
     for (const auto& [name, value] : deriver.derive(processor)) {
       INFO(processor, " ", name);
-      CHECK(value.value_or(-1) == catalogued(name, *entry).value_or(-1));
+      if (const Value expected = catalogued(name, *entry); expected != k_unknown) {
+        CHECK(value.value_or(k_absent) == expected);
+      }
       line += " " + name;
     }
     fmt::print("{}\n", line);

@@ -28,6 +28,7 @@ private:
 
 // Declares a member that points to a vendor's function, with the name and type that the vendor's
 // header gives it. The struct's first member must be a SharedLibrary called `library`.
+// NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a name
 #define CAPS_IMPORT(function) decltype(&::function) function = library[#function]
 
 } // namespace libcaps
