@@ -1,8 +1,10 @@
 #include "output.hpp"
 
+#include "config.hpp"
+
 #include <cstdio>
+#include <cstdlib>
 #include <libsmartcols.h>
-#include <nlohmann/json.hpp>
 #include <unistd.h>
 
 namespace capsctl {
@@ -16,39 +18,14 @@ void tell(std::string_view message) {
   (void)fputs(fmt::format("capsctl: {}\n", message).c_str(), stderr);
 }
 
-void finish_output() {
+void leave(int status) {
   if (fflush(stdout) != 0 || ferror(stdout) != 0) {
     throw Error(CAPS_SYSTEM_ERROR, "cannot write the result: {}", errno_text(errno));
   }
-}
-
-std::string shown(const Json& value) {
-  if (value.is_array()) {
-    Strings items(value.size());
-    std::transform(value.begin(), value.end(), items.begin(), shown);
-    return items.empty() ? "-" : join(items, ", ");
+  if (k_sanitized) {
+    exit(status); // so that leaks are looked for
   }
-  if (value.is_string()) {
-    return printable(value.get_ref<const std::string&>());
-  }
-  if (value.is_number_unsigned()) {
-    return std::to_string(value.get<uint64_t>());
-  }
-  return value.is_null() ? "-" : dump_json(value);
-}
-
-std::string shown_bytes(const Json& bytes) {
-  if (!bytes.is_number()) {
-    return "-";
-  }
-  uint64_t count = bytes.get<uint64_t>();
-  for (const char* unit : {" B", " KiB", " MiB"}) {
-    if (count < 10240) {
-      return fmt::format("{}{}", count, unit);
-    }
-    count = (count + 512) / 1024;
-  }
-  return fmt::format("{} GiB", count);
+  _exit(status);
 }
 
 Table::Table(const Strings& headings) : m_table(scols_new_table()) {

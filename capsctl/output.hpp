@@ -1,6 +1,6 @@
 #pragma once
 
-#include "support/json.hpp"
+#include "support/error.hpp"
 
 struct libscols_table;
 
@@ -15,13 +15,9 @@ void print_line(fmt::format_string<const Parts&...> format, const Parts&... part
   print(libcaps::printable(fmt::format(format, parts...)) + "\n");
 }
 
-// Throws if stdout could not take all that was printed.
-void finish_output();
-
-// A JSON value as a person reads it: a string bare, a list with commas, and null as "-".
-std::string shown(const libcaps::Json& value);
-
-std::string shown_bytes(const libcaps::Json& bytes);
+// Ends the process at once, since freeing a large result would only take time. Throws if stdout
+// could not take all that was printed.
+[[noreturn]] void leave(int status);
 
 class Table {
 public:

@@ -1,75 +1,88 @@
 #include "output.hpp"
 #include "printers.hpp"
-
-#include <nlohmann/json.hpp>
+#include "shown.hpp"
 
 namespace capsctl {
 namespace {
 
-void print_verdict(const std::string& target, const Json& entry, bool is_file) {
-  const Json& accepted = entry["accepted"];
-  const char* verdict = accepted == true ? "accepted" : "rejected";
-  print_line("{}  {}  {}", target, accepted.is_null() ? "no answer" : verdict,
-             trim(entry["source"].get_ref<const std::string&>()).substr(0, 300));
-  const auto place = [&](const Json& item) {
-    return is_file && !item["line"].is_null() ? fmt::format("    line {}: ", shown(item["line"]))
-                                              : "    ";
+void print_verdict(const std::string& target, const api::Verdict& verdict, bool is_file) {
+  const char* word = verdict.accepted == true ? "accepted" : "rejected";
+  print_line("{}  {}  {}", target, verdict.accepted ? word : "no answer",
+             trim(verdict.source).substr(0, 300));
+  const auto place = [is_file](std::optional<int64_t> line) {
+    return is_file && line ? fmt::format("    line {}: ", *line) : "    ";
   };
-  for (const Json& diagnostic : entry["diagnostics"]) {
-    const bool has_text = is_file && !diagnostic["text"].is_null();
-    print_line("{}{}: {}{}", place(diagnostic), shown(diagnostic["severity"]),
-               shown(diagnostic["message"]), has_text ? "  | " + shown(diagnostic["text"]) : "");
+  for (const api::Diagnostic& diagnostic : verdict.diagnostics) {
+    print_line("{}{}: {}{}", place(diagnostic.line), diagnostic.severity, diagnostic.message,
+               is_file && diagnostic.text ? "  | " + *diagnostic.text : "");
   }
-  for (const Json& encoding : member(entry, "encodings")) {
-    print_line("{}{}{}", place(encoding), shown(encoding["bytes"]),
-               is_file ? "  | " + shown(encoding["text"]) : "");
-    if (encoding.contains("problem")) {
-      print_line("{}does not survive the round trip: {}  | {}", place(encoding),
-                 shown(encoding["problem"]), shown(encoding["disassembly"]));
+  for (const api::Encoding& encoding : items_of(verdict.encodings)) {
+    print_line("{}{}{}", place(encoding.line), encoding.bytes,
+               is_file ? "  | " + encoding.text : "");
+    if (encoding.problem) {
+      print_line("{}does not survive the round trip: {}  | {}", place(encoding.line),
+                 *encoding.problem, shown(encoding.disassembly));
     }
   }
+}
+
+template <typename T> bool any_entry(const ByName<std::vector<T>>& by_target, auto holds) {
+  return std::ranges::any_of(
+      by_target, [&](const auto& item) { return std::ranges::any_of(item.second, holds); });
 }
 
 } // namespace
 
-void print_asm(const Json& result, const Invocation& invocation) {
-  for (const std::string& target : targets_in_order(result)) {
-    for (const Json& entry : result["targets"][target]) {
-      print_verdict(target, entry, invocation.argument().has("source"));
+void print_assemble(const api::AssembleResult& result, const api::AssembleRequest& request) {
+  for (const std::string& target : targets_in_order(result.targets)) {
+    for (const api::Verdict& verdict : result.targets.at(target)) {
+      print_verdict(target, verdict, request.source.has_value());
     }
   }
 }
 
-void print_has(const Json& result, const Invocation& /*invocation*/) {
-  for (const std::string& target : targets_in_order(result)) {
-    for (const Json& entry : result["targets"][target]) {
+bool says_no(const api::AssembleResult& result) {
+  return any_entry(result.targets, [](const api::Verdict& verdict) {
+    return verdict.accepted == false ||
+           std::ranges::any_of(items_of(verdict.encodings),
+                               [](const api::Encoding& each) { return each.problem.has_value(); });
+  });
+}
+
+void print_has(const api::HasResult& result, const api::HasRequest& /*request*/) {
+  for (const std::string& target : targets_in_order(result.targets)) {
+    for (const api::Existence& entry : result.targets.at(target)) {
       const char* no =
-          entry["status"] == "notOnThisGpu" ? "no (not on this GPU)" : "no (no such instruction)";
-      print_line("{}  {}  {}", target, shown(entry["mnemonic"]),
-                 entry["exists"] == true ? "yes" : no);
+          entry.status == "notOnThisGpu" ? "no (not on this GPU)" : "no (no such instruction)";
+      print_line("{}  {}  {}", target, entry.mnemonic, entry.exists ? "yes" : no);
     }
   }
 }
 
-void print_isa(const Json& result, const Invocation& /*invocation*/) {
-  const Strings targets = targets_in_order(result);
-  for (const std::string& target : targets) {
-    for (const Json& mnemonic : result["targets"][target]) {
-      print_line("{}{}", targets.size() > 1 ? target + " " : "", shown(mnemonic));
+bool says_no(const api::HasResult& result) {
+  return any_entry(result.targets, [](const api::Existence& entry) { return !entry.exists; });
+}
+
+void print_isa(const api::IsaResult& result, const api::IsaRequest& /*request*/) {
+  for (const std::string& target : targets_in_order(result.targets)) {
+    for (const std::string& mnemonic : result.targets.at(target)) {
+      print_line("{}{}", result.targets.size() > 1 ? target + " " : "", mnemonic);
     }
-  }
-  if (result["complete"] == false) {
-    tell("this toolchain does not show its table of instructions, so the candidates came from "
-         "others, and any that only it knows are missing");
   }
 }
 
-void print_spell(const Json& result, const Invocation& invocation) {
-  print_text(result, invocation);
-  for (const Json& problem : result["problems"]) {
-    tell(fmt::format("line {}: {}  | {}", shown(problem["line"]), shown(problem["reason"]),
-                     shown(problem["text"])));
+bool says_no(const api::IsaResult& result) {
+  return !any_entry(result.targets, [](const std::string&) { return true; });
+}
+
+void print_spell(const api::SpellResult& result, const api::SpellRequest& /*request*/) {
+  print(result.text);
+  for (const api::SpellingProblem& problem : result.problems) {
+    tell(fmt::format("line {}: {}  | {}", shown(problem.line), shown(problem.reason),
+                     shown(problem.text)));
   }
 }
+
+bool says_no(const api::SpellResult& result) { return !result.problems.empty(); }
 
 } // namespace capsctl

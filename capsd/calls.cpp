@@ -42,7 +42,7 @@ std::shared_ptr<Calls::Pending> Calls::start(std::string_view request, uint64_t 
     const auto pending = std::make_shared<Pending>();
     pending->request = request;
     under_way = m_pending.emplace(pending->request, pending).first;
-    post(pending, request.size() <= k_largest_quick_request ? Reach::cached : Reach::safe);
+    post(pending, request.size() <= k_largest_quick_request ? m_quick : m_slow);
   } else {
     ++m_service.repeated_replies;
   }
@@ -51,16 +51,18 @@ std::shared_ptr<Calls::Pending> Calls::start(std::string_view request, uint64_t 
   return under_way->second;
 }
 
-void Calls::post(const std::shared_ptr<Pending>& pending, Reach reach) {
-  (reach == Reach::cached ? m_quick : m_slow).post([this, pending, reach] {
+void Calls::post(const std::shared_ptr<Pending>& pending, Lane& lane) {
+  lane.post([this, pending, may_wait = &lane == &m_slow] {
     try {
-      pending->reply = pending->is_abandoned
-                           ? nullptr
-                           : std::make_shared<const Reply>(m_service.answer(
-                                 pending->request, reach, pending->wants_heartbeat));
-    } catch (const NotCached&) {
-      post(pending, Reach::safe);
-      return;
+      pending->reply = nullptr;
+      if (!pending->is_abandoned) {
+        auto reply = m_service.answer(pending->request, may_wait, pending->wants_heartbeat);
+        if (!reply) {
+          post(pending, m_slow);
+          return;
+        }
+        pending->reply = std::make_shared<const Reply>(std::move(*reply));
+      }
     } catch (const std::bad_alloc&) {
       pending->reply = std::make_shared<const Reply>(refusal("the daemon ran out of memory"));
     }
@@ -83,7 +85,7 @@ std::vector<std::shared_ptr<Calls::Pending>> Calls::take_finished() {
         reply == nullptr || ((reply->met_upgrade || (reply->depends_on && !reply->still_holds())) &&
                              ++pending->tries < k_most_tries);
     if (goes_again && !pending->callers.empty()) {
-      post(pending, Reach::safe);
+      post(pending, m_slow);
       return true;
     }
     keep(*pending);

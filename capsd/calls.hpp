@@ -45,7 +45,7 @@ public:
   void set_workers(size_t count);
 
 private:
-  void post(const std::shared_ptr<Pending>& pending, Reach reach);
+  void post(const std::shared_ptr<Pending>& pending, Lane& lane);
   void keep(const Pending& pending);
 
   struct TextHash : std::hash<std::string_view> {

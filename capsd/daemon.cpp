@@ -33,9 +33,9 @@ class Daemon {
 public:
   explicit Daemon(const CommandLine& command_line)
       : m_command_line(command_line), m_settings(load_settings(command_line)),
-        m_services(std::make_shared<Services>(Services::Use::no_daemon, m_settings.cache_folder,
-                                              m_settings.cache_size)),
-        m_toolchains(m_services, [this](const auto& session) { warm(session); }),
+        m_engine(std::make_shared<Engine>(Engine::Use::no_daemon, m_settings.cache_folder,
+                                          m_settings.cache_size)),
+        m_toolchains(m_engine, [this](const auto& session) { warm(session); }),
         m_service(m_toolchains), m_listener(m_settings.socket),
         m_connections(m_listener.take(), m_service, m_settings) {}
 
@@ -87,8 +87,8 @@ private:
   void apply_settings() {
     set_log_level(m_settings.log_level);
     m_warms = m_settings.warms;
-    m_services->store()->set_limit(m_settings.cache_size);
-    m_services->workers().set_limits(m_settings.workers, m_settings.worker_idle);
+    m_engine->store()->set_limit(m_settings.cache_size);
+    m_engine->workers().set_limits(m_settings.workers, m_settings.worker_idle);
     m_connections.calls().set_workers(m_settings.workers);
     m_toolchains.serve(m_settings.toolchains);
     m_connections.calls().forget_replies();
@@ -98,9 +98,10 @@ private:
   void warm(const std::shared_ptr<Session>& session) {
     m_warming.post([this, session] {
       try {
-        Toolchains others(m_services);
-        ToolchainProvider provider(session, others, Reach::safe);
-        if (!m_warms || !session->is_cacheable()) {
+        Toolchains others(m_engine);
+        ToolchainProvider provider(session, others);
+        if (!m_warms || !session->toolchain().is_cacheable ||
+            !provider.description().is_self_contained) {
           return;
         }
         for (const Target& target : provider.all_targets()) {
@@ -145,7 +146,7 @@ private:
   void keep_up() {
     try {
       m_toolchains.refresh();
-      m_services->workers().count();
+      m_engine->workers().count();
       malloc_trim(0); // one large call must not set the daemon's size for good
     } catch (const std::exception& error) {
       log(Level::error, error.what());
@@ -196,7 +197,7 @@ private:
   std::atomic<bool> m_is_in_upkeep = false;
   Lane m_warming{1};
   Lane m_upkeep{1};
-  std::shared_ptr<Services> m_services;
+  std::shared_ptr<Engine> m_engine;
   ServedToolchains m_toolchains;
   Service m_service;
   Listener m_listener;

@@ -13,9 +13,9 @@ namespace capsd {
 
 void start_logging() {
   struct stat stream{};
-  const bool is_journal = fstat(STDERR_FILENO, &stream) == 0 &&
-                          libcaps::environment("JOURNAL_STREAM") ==
-                              fmt::format("{}:{}", stream.st_dev, stream.st_ino);
+  const bool is_journal =
+      fstat(STDERR_FILENO, &stream) == 0 &&
+      libcaps::environment("JOURNAL_STREAM") == fmt::format("{}:{}", stream.st_dev, stream.st_ino);
   spdlog::set_default_logger(is_journal ? spdlog::systemd_logger_mt("capsd")
                                         : spdlog::stderr_logger_mt("capsd"));
 }

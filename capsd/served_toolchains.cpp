@@ -61,7 +61,7 @@ void ServedToolchains::look_again() {
       sessions.push_back(*old);
       continue;
     }
-    sessions.push_back(std::make_shared<Session>(std::move(toolchain), m_services));
+    sessions.push_back(std::make_shared<Session>(std::move(toolchain), m_engine));
     if (old == m_sessions.end()) {
       log(Level::info, "serving " + sessions.back()->toolchain().path);
       m_on_new(sessions.back());

@@ -13,9 +13,9 @@ public:
   using Sessions = std::vector<std::shared_ptr<Session>>;
 
   // `on_new` hears of each toolchain when it is first found, and again when it has been replaced.
-  ServedToolchains(std::shared_ptr<Services> services,
+  ServedToolchains(std::shared_ptr<Engine> engine,
                    std::function<void(const std::shared_ptr<Session>&)> on_new)
-      : m_services(std::move(services)), m_on_new(std::move(on_new)) {}
+      : m_engine(std::move(engine)), m_on_new(std::move(on_new)) {}
 
   // No names: all that are installed.
   void serve(Strings names);
@@ -30,12 +30,12 @@ public:
   // Null if there is none.
   std::shared_ptr<Session> with_fingerprint(std::string_view fingerprint);
 
-  [[nodiscard]] const std::shared_ptr<Services>& services() const { return m_services; }
+  [[nodiscard]] const std::shared_ptr<Engine>& engine() const { return m_engine; }
 
 private:
   void look_again();
 
-  std::shared_ptr<Services> m_services;
+  std::shared_ptr<Engine> m_engine;
   std::function<void(const std::shared_ptr<Session>&)> m_on_new;
   std::mutex m_mutex;
   Strings m_names;

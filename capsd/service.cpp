@@ -3,8 +3,10 @@
 #include "caps_interface.hpp"
 #include "config.hpp"
 #include "log.hpp"
-#include "queries/operations.hpp"
+#include "queries/status.hpp"
+#include "remote_toolchains.hpp"
 #include "service_interface.hpp"
+#include "wire/operations.hpp"
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
@@ -43,14 +45,13 @@ size_t lines_in(const Json& list) {
 
 } // namespace
 
-// One call. It lends the operation the daemon's toolchains, and notes which were used.
-class Service::Call final : public Toolchains {
+// One call of a method.
+class Service::Call {
 public:
-  Call(Service& service, Reach reach, Reply& reply)
-      : Toolchains(service.m_toolchains.services()), m_service(service),
-        m_served(service.m_toolchains), m_reach(reach), m_reply(reply) {}
+  Call(Service& service, RemoteToolchains& toolchains, Reply& reply)
+      : m_service(service), m_toolchains(toolchains), m_reply(reply) {}
 
-  Json dispatch(const std::string& method, Json& parameters) {
+  Json dispatch(const std::string& method, Json parameters) {
     const size_t dot = std::min(method.rfind('.'), method.size());
     const std::string interface = method.substr(0, dot);
     const std::string name = method.substr(std::min(dot + 1, method.size()));
@@ -72,133 +73,106 @@ public:
                       {"interfaces", Json::array({k_interface, k_service})}});
     }
     if (interface == k_service && name == "GetInterfaceDescription") {
-      return describe_interface(Arguments(parameters).with("interface").text("interface"));
+      return describe_interface(std::move(parameters));
     }
     if (interface == k_interface && name == "Ask") {
-      return success(ask(Arguments(parameters)));
+      api::AskRequest request;
+      read_arguments(std::move(parameters), arguments_of(request));
+      return success(to_json(ask(request)));
     }
     if (interface == k_interface && name == "Status") {
-      return success(status());
+      return success(to_json(status()));
     }
-    if (interface == k_interface && operation != nullptr && !operation->is_local) {
-      return success(perform(*operation, parameters));
+    if (interface == k_interface && operation != nullptr && operation->is_served) {
+      return success(perform(*operation, std::move(parameters)));
     }
     return error_reply(k_service, "MethodNotFound", {{"method", method}});
   }
 
-  std::shared_ptr<Session> open(const std::string& id, Reach reach) override {
-    if (id.empty()) {
-      return lend(m_served.default_session());
-    }
-    // A toolchain that is not yet described must not delay one that is.
-    for (const Reach tried : {Reach::cached, reach}) {
-      bool some_not_cached = false;
-      for (const auto& session : m_served.current()) {
-        try {
-          if (session->description(tried).id == id) {
-            return lend(session);
-          }
-        } catch (const NotCached&) {
-          some_not_cached = true;
-        } catch (const Error&) { // NOLINT(bugprone-empty-catch): it has no id
-        }
-      }
-      if (some_not_cached && reach == Reach::cached) {
-        throw NotCached();
-      }
-    }
-    throw Error(CAPS_NO_TOOLCHAIN, "the daemon has no toolchain with the id {}", quote(id));
-  }
-
-  ServedToolchains::Sessions all() override {
-    m_is_repeatable = false;
-    return m_served.current();
-  }
-
 private:
-  // What a wrapper runs may change unseen, so nothing of it outlasts the call.
-  std::shared_ptr<Session> lend(const std::shared_ptr<Session>& session) {
-    if (session->is_cacheable(m_reach)) {
-      return m_used.emplace_back(session);
-    }
-    m_is_repeatable = false;
-    return session_for(session->toolchain());
-  }
-
-  static Json describe_interface(const std::string& name) {
+  static Json describe_interface(Json parameters) {
+    std::string name;
+    read_arguments(std::move(parameters),
+                   {{.name = "interface", .is_required = true, .field = &name}});
     if (name != k_interface && name != k_service) {
       return error_reply(k_service, "InterfaceNotFound", {{"interface", name}});
     }
     return success({{"description", name == k_service ? k_service_interface : k_caps_interface}});
   }
 
-  Json perform(const Operation& operation, Json& parameters) {
-    Context context(*this, m_reach, Arguments(parameters).text("toolchain"));
-    parameters.erase("toolchain");
-    Json result = operation.run(context, parameters);
-    const std::optional<Error> error = worst_error_in(result);
-    if (error && result.contains("targets") && result["targets"].empty()) {
-      throw Error(*error);
+  Json perform(const Operation& operation, Json parameters) {
+    if (operation.reads_driver && !m_toolchains.ask_to_wait()) {
+      return nullptr;
     }
-    if (!error && m_is_repeatable && operation.name != "Devices") {
-      m_reply.depends_on = std::move(m_used);
+    std::string id;
+    read_arguments({{"toolchain", member(parameters, "toolchain")}},
+                   {{.name = "toolchain", .field = &id}});
+    parameters.erase("toolchain");
+    Context context(m_toolchains, id);
+    Errors errors;
+    Json result = operation.run(context, std::move(parameters), errors);
+    if (!errors.empty() && result.contains("targets") && result["targets"].empty()) {
+      throw Error(*worst_of(errors));
+    }
+    if (errors.empty() && !operation.reads_driver) {
+      m_reply.depends_on = m_toolchains.used();
     }
     return result;
   }
 
   // The fingerprint names the files themselves, so these answers never lapse.
-  Json ask(const Arguments& arguments) {
+  api::AskResult ask(const api::AskRequest& request) {
+    if (request.catalogue != k_catalogue_hash) {
+      return {};
+    }
     std::vector<Question> questions;
-    for (const std::string& key : arguments.text("catalogue") == k_catalogue_hash
-                                      ? arguments.texts("questions")
-                                      : Strings()) {
-      questions.push_back(Question::from_key(key));
+    std::ranges::transform(request.questions, std::back_inserter(questions), Question::from_key);
+    const auto session = m_service.m_toolchains.with_fingerprint(request.fingerprint);
+    if (!session || !session->toolchain().is_cacheable) {
+      return {};
     }
-    Json result{{"answers", nullptr}};
-    const auto session = m_served.with_fingerprint(arguments.text("fingerprint"));
-    try {
-      if (questions.empty() || !session || !session->is_cacheable(m_reach)) {
-        return result;
-      }
-      for (const Result<std::string>& answer : session->ask(questions, m_reach)) {
-        result["answers"].push_back(answer.error() == nullptr ? Json(answer.value()) : Json());
-      }
-      if (std::ranges::none_of(result["answers"], &Json::is_null)) {
-        m_reply.depends_on.emplace();
-      }
-    } catch (const Error& error) {
-      log(Level::warning, error.what()); // the client will find it out for itself
+    // The client will find any failure out for itself, and so is told of none.
+    const Result<Answers> answers = attempt([&] {
+      return m_toolchains.describe(*session).is_self_contained
+                 ? m_toolchains.ask(*session, questions)
+                 : Answers();
+    });
+    if (answers.error() != nullptr && !m_toolchains.must_wait()) {
+      log(Level::warning, answers.error()->what());
     }
-    return result;
+    if (answers.error() != nullptr || answers.value().empty()) {
+      return {};
+    }
+    std::vector<std::optional<std::string>> texts;
+    for (const Result<std::string>& answer : answers.value()) {
+      texts.push_back(answer.error() == nullptr ? std::optional(answer.value()) : std::nullopt);
+    }
+    if (std::ranges::count(texts, std::optional<std::string>()) == 0) {
+      m_reply.depends_on.emplace();
+    }
+    return {std::move(texts)};
   }
 
-  Json status() {
-    Counters counters = services().counted();
+  api::DaemonStatusResult status() {
+    Engine& engine = m_toolchains.engine();
+    Counters counters = engine.counted();
     counters.hits += m_service.repeated_replies;
-    Json cache = store_json(services().store()->report(false));
-    cache.erase("answers");
-    cache.erase("scopes");
-    Json toolchains = Json::array();
-    for (const auto& session : m_served.current()) {
-      toolchains.push_back(
-          {{"path", session->toolchain().path}, {"fingerprint", session->toolchain().fingerprint}});
+    api::DaemonStatusResult status{.version = k_version,
+                                   .catalogue = std::string(k_catalogue_hash),
+                                   .pid = getpid(),
+                                   .workers = static_cast<int64_t>(engine.workers().count()),
+                                   .connections = static_cast<int64_t>(m_service.connections),
+                                   .counters = counters_in_answer(counters),
+                                   .cache = engine.store()->report(false)};
+    for (const auto& session : m_service.m_toolchains.current()) {
+      status.toolchains.push_back({session->toolchain().path, session->toolchain().fingerprint});
     }
-    return {{"version", k_version},
-            {"catalogue", k_catalogue_hash},
-            {"pid", getpid()},
-            {"workers", services().workers().count()},
-            {"connections", m_service.connections.load()},
-            {"counters", counters_json(counters)},
-            {"toolchains", std::move(toolchains)},
-            {"cache", std::move(cache)}};
+    return status;
   }
 
   Service& m_service;
-  ServedToolchains& m_served;
-  Reach m_reach;
+  RemoteToolchains& m_toolchains;
   Reply& m_reply;
-  ServedToolchains::Sessions m_used;
-  bool m_is_repeatable = true;
 };
 
 bool Reply::still_holds() const {
@@ -211,7 +185,8 @@ Reply refusal(const std::string& message) {
   return {framed(error_reply(CAPS_BAD_INPUT, message)), true};
 }
 
-Reply Service::answer(std::string_view request, Reach reach, std::atomic<bool>& wants_heartbeat) {
+std::optional<Reply> Service::answer(std::string_view request, bool may_wait,
+                                     std::atomic<bool>& wants_heartbeat) {
   Json call;
   try {
     call = parse_json(request, "the message");
@@ -224,6 +199,7 @@ Reply Service::answer(std::string_view request, Reach reach, std::atomic<bool>& 
   const std::string method = call["method"];
   wants_heartbeat = member(call, "more") == true && member(call, "oneway") != true &&
                     method == fmt::format("{}.Ask", k_interface);
+  RemoteToolchains toolchains(m_toolchains, may_wait);
   Reply reply;
   Json message;
   try {
@@ -232,9 +208,7 @@ Reply Service::answer(std::string_view request, Reach reach, std::atomic<bool>& 
     if (!parameters.is_object()) {
       throw InvalidArgument("parameters", "must be an object");
     }
-    message = Call(*this, reach, reply).dispatch(method, parameters);
-  } catch (const NotCached&) {
-    throw;
+    message = Call(*this, toolchains, reply).dispatch(method, std::move(parameters));
   } catch (const InvalidArgument& error) {
     message = error_reply(k_service, "InvalidParameter", {{"parameter", error.name()}});
   } catch (const Error& error) {
@@ -245,6 +219,9 @@ Reply Service::answer(std::string_view request, Reach reach, std::atomic<bool>& 
   } catch (const std::exception& error) {
     log(Level::error, error.what());
     message = error_reply(CAPS_SYSTEM_ERROR, error.what());
+  }
+  if (toolchains.must_wait()) {
+    return std::nullopt;
   }
   reply.text = member(call, "oneway") == true ? "" : framed(message);
   return reply;

@@ -25,9 +25,10 @@ class Service {
 public:
   explicit Service(ServedToolchains& toolchains) : m_toolchains(toolchains) {}
 
-  // Throws only NotCached, and that only for Reach::cached. Sets `wants_heartbeat` if the caller
-  // takes signs of life before the reply.
-  Reply answer(std::string_view request, Reach reach, std::atomic<bool>& wants_heartbeat);
+  // Unless it `may_wait`, there is no reply to a request that needs a worker or the driver. Sets
+  // `wants_heartbeat` if the caller takes signs of life before the reply.
+  std::optional<Reply> answer(std::string_view request, bool may_wait,
+                              std::atomic<bool>& wants_heartbeat);
 
   // What the event loop alone knows, for Status.
   std::atomic<size_t> connections = 0;

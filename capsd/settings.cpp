@@ -2,7 +2,7 @@
 
 #include "config.hpp"
 #include "engine/store/location.hpp"
-#include "queries/arguments.hpp"
+#include "model/json.hpp"
 
 #include <CLI/CLI.hpp>
 #include <nlohmann/json.hpp>
@@ -11,49 +11,48 @@
 namespace capsd {
 namespace {
 
-constexpr auto k_setting_names = std::to_array<std::string_view>(
-    {"socket", "cacheDir", "cacheSize", "toolchains", "workers", "workerIdleSeconds", "idleSeconds",
-     "connectionsPerUser", "warm", "logLevel"});
+size_t within(std::optional<uint32_t> given, const char* name, size_t usual, size_t most) {
+  if (given && (*given == 0 || *given > most)) {
+    throw Error(CAPS_BAD_INPUT, "{} must be from 1 to {}", name, most);
+  }
+  return given ? *given : usual;
+}
 
-void apply(const Json& file, Settings& settings) {
+Duration seconds_within_day(std::optional<uint32_t> given, const char* name, Duration usual) {
+  return std::chrono::seconds(
+      within(given, name, static_cast<size_t>(usual.count() / 1000), 86400));
+}
+
+void apply(Json file, Settings& settings) {
   if (!file.is_object()) {
     throw Error(CAPS_BAD_INPUT, "it is not a JSON object");
   }
-  for (const auto& entry : file.items()) {
-    if (std::ranges::count(k_setting_names, entry.key()) == 0) {
-      throw Error(CAPS_BAD_INPUT, "{} is not a setting{}", quote(entry.key()),
-                  suggestion(entry.key(), k_setting_names));
-    }
+  if (const Json& size = member(file, "cacheSize"); size.is_number()) {
+    file["cacheSize"] = dump_json(size);
   }
-  const Arguments given(file);
-  const auto count = [&](const char* name, size_t usual, size_t most) {
-    const size_t value = given.has(name) ? given.number(name) : usual;
-    if (value == 0 || value > most) {
-      throw Error(CAPS_BAD_INPUT, "{} must be from 1 to {}", name, most);
-    }
-    return value;
-  };
-  const auto seconds = [&](const char* name, Duration usual) {
-    return std::chrono::seconds(count(name, static_cast<size_t>(usual.count() / 1000), 86400));
-  };
-  settings.socket = given.text("socket");
-  settings.cache_folder = given.text("cacheDir");
-  settings.toolchains = given.texts("toolchains");
-  settings.workers = count("workers", settings.workers, 64);
-  settings.worker_idle = seconds("workerIdleSeconds", settings.worker_idle);
-  settings.connection_idle = seconds("idleSeconds", settings.connection_idle);
-  settings.connections_per_user = count("connectionsPerUser", settings.connections_per_user, 65536);
-  settings.warms = !given.has("warm") || given.flag("warm");
-  if (const Json& size = given["cacheSize"]; !size.is_null()) {
-    settings.cache_size =
-        parse_size(size.is_string() ? given.text("cacheSize") : dump_json(size), "cacheSize");
-  }
-  if (given.has("logLevel")) {
-    settings.log_level = lower(given.text("logLevel"));
-  }
-  if (std::ranges::count(split("debug info warning error", " "), settings.log_level) == 0) {
-    throw Error(CAPS_BAD_INPUT, "logLevel must be debug, info, warning or error");
-  }
+  std::optional<std::string> cache_size;
+  std::optional<uint32_t> workers;
+  std::optional<uint32_t> worker_idle;
+  std::optional<uint32_t> idle;
+  std::optional<uint32_t> connections;
+  read_arguments(
+      std::move(file),
+      {{.name = "socket", .field = &settings.socket},
+       {.name = "cacheDir", .field = &settings.cache_folder},
+       {.name = "cacheSize", .field = &cache_size},
+       {.name = "toolchains", .field = &settings.toolchains},
+       {.name = "workers", .field = &workers},
+       {.name = "workerIdleSeconds", .field = &worker_idle},
+       {.name = "idleSeconds", .field = &idle},
+       {.name = "connectionsPerUser", .field = &connections},
+       {.name = "warm", .field = &settings.warms},
+       {.name = "logLevel", .choices = "debug|info|warning|error", .field = &settings.log_level}});
+  settings.cache_size = cache_size ? parse_size(*cache_size, "cacheSize") : 0;
+  settings.workers = within(workers, "workers", settings.workers, 64);
+  settings.worker_idle = seconds_within_day(worker_idle, "workerIdleSeconds", settings.worker_idle);
+  settings.connection_idle = seconds_within_day(idle, "idleSeconds", settings.connection_idle);
+  settings.connections_per_user =
+      within(connections, "connectionsPerUser", settings.connections_per_user, 65536);
 }
 
 } // namespace
@@ -84,9 +83,9 @@ Settings load_settings(const CommandLine& command_line) {
   const std::string path =
       is_named ? command_line.config_file : fmt::format("{}/capsd.json", k_config_folder);
   if (is_named || access(path.c_str(), F_OK) == 0) {
-    const Json file = parse_json(read_input(path), quote(path));
+    Json file = parse_json(read_input(path), quote(path));
     try {
-      apply(file, settings);
+      apply(std::move(file), settings);
     } catch (const Error& error) {
       throw Error(CAPS_BAD_INPUT, "{}: {}", path, error.what());
     }

@@ -1,9 +1,11 @@
-foreach folder : ['support', 'model', 'catalogue', 'toolchain', 'engine', 'devices', 'queries', 'capi']
+subdir('operations')
+foreach folder : ['support', 'model', 'catalogue', 'toolchain', 'engine', 'devices', 'queries',
+  'wire', 'capi']
   subdir('src' / folder)
 endforeach
 # The worker shares the first with its host.
 base_sources = support_sources + model_sources + catalogue_sources + toolchain_sources + protocol_sources
-core_sources = engine_sources + devices_sources + queries_sources
+core_sources = api_sources + engine_sources + devices_sources + queries_sources + wire_sources
 
 if is_wheel
   python_package_dir = python.get_install_dir(subdir: 'libcaps', pure: false)
@@ -56,9 +58,9 @@ base = declare_dependency(include_directories: private_includes, dependencies: b
     static_library('caps-tables', tables, pic: true, include_directories: private_includes),
   ])
 
-core_dependencies = [base, dependency('sqlite3')]
+core_dependencies = [base, generated_headers, dependency('sqlite3')]
 core = declare_dependency(dependencies: core_dependencies,
-  link_with: static_library('caps-core', core_sources, pic: true, dependencies: core_dependencies))
+  link_with: static_library('caps-core', core_sources, generated_source, pic: true, dependencies: core_dependencies))
 
 subdir('worker')
 worker = executable('caps-worker', worker_sources, dependencies: [base, worker_dependencies],

@@ -60,7 +60,8 @@ def test_what_changed_from_llvm_19_to_22():
     assert found["targetsAdded"] == ["gfx950", "gfx1153", "gfx1250", "gfx1251"]
     assert found["targetsGone"] == ["gfx940", "gfx941"]
     assert {(c["key"], c["from"], c["to"]) for c in found["changes"]} == {
-        ("asmCaps.VOP3v_dot4_i32_i8", 0, 1)
+        ("asmCaps.VOP3v_dot4_i32_i8", 0, 1),
+        ("v_dot4_i32_i8", 0, 1),
     }
     assert {change["target"][:5] for change in found["changes"]} == {"gfx11", "gfx12"}
     assert capsctl("diff", "/usr/lib/llvm-19", "llvm-mc-19", "--targets", "gfx942").stdout == ""
@@ -74,7 +75,7 @@ def test_diff_of_targets_and_of_snapshots(baseline):
     assert "asmCaps.MaxVmcnt: gone, was 63" in text and "asmCaps.MaxKmcnt: added as 31" in text
     assert result("diff", baseline, baseline)["same"]
     assert (
-        len(result("diff", baseline, LIBLLVM[22], "--targets", "gfx1100", status=1)["changes"]) == 1
+        len(result("diff", baseline, LIBLLVM[22], "--targets", "gfx1100", status=1)["changes"]) == 2
     )
     for other, words in (("gfx942", "only with a target"), ("typo", "is no snapshot, target or")):
         assert words in capsctl("diff", baseline, other, status=2).stderr
@@ -119,7 +120,7 @@ def test_a_baseline_as_people_save_it(baseline):
         (lambda text: text.replace('"version": 1', '"version": 2'), "version '2'"),
         (lambda text: text.replace('"targets": {', '"targets": {}, "x": {'), "holds no targets"),
         (lambda text: text.replace('"HasMFMA": 1', '"HasMFMA": "1"'), "not a whole number"),
-        (lambda text: text.replace('"regCaps"', '"regcaps"'), "lacks the section regCaps"),
+        (lambda text: text.replace('"regCaps"', '"regcaps"'), "targets.gfx1100.regCaps is missing"),
         (lambda text: text.replace('"gfx940"', '"9.4.2"'), "twice"),
     ],
 )

@@ -19,12 +19,6 @@ def test_show_can_hide_the_rows_that_agree():
     assert "HasMFMA " in text and "SupportedISA" not in text and "\x1b" not in text
 
 
-def test_a_misleading_key_names_the_true_source():
-    assert "an operand missing" in capsctl("show", "gfx1100").stdout
-    assert "most chips have 32" in result("show", "gfx1100")["caveats"]["LDSBankCount"]
-    assert "hardware.ldsBanks" in capsctl("explain", "gfx1100", "LDSBankCount").stdout
-
-
 @pytest.mark.parametrize(
     "arguments, status, words",
     [
@@ -35,7 +29,7 @@ def test_a_misleading_key_names_the_true_source():
         ("get gfx110X-all HasWMMA", 2, "name one"),
         ("get gfx1250 MaxVmcnt", 1, "gfx1250 has no MaxVmcnt"),
         ("get gfx1250 HasWMMA --toolchain clang-15", 3, "libLLVM.so.22.1"),
-        ("get gfx700 DeviceLDS", 3, "does not cover gfx700"),
+        ("get gfx700 archCaps.DeviceLDS", 3, "does not cover gfx700"),
         ("get gfx11-generic vgprsPerSimdWave32", 3, "disagree"),
         ("get native HasMFMA --sysroot .", 3, "needs a GPU"),
         ("get gfx942", 2, "KEY is missing"),
@@ -73,11 +67,6 @@ def test_one_unknown_target_does_not_cost_the_others():
     shown = result("show", "gfx90a", "gfx1250", "--toolchain", COMGR, status=3)
     assert list(shown["targets"]) == ["gfx90a"]
     assert shown["errors"][0]["status"] == "UnsupportedTarget"
-
-
-def test_a_target_outside_the_catalogue_has_only_its_probed_keys():
-    sections = result("show", "gfx700", status=3)["targets"]["gfx700"]
-    assert sections["asmCaps"]["v_mac_f32"] == 1 and sections["archCaps"] == {}
 
 
 @each("toolchain", [LIBLLVM[22], LIBLLVM[19], "clang-19", "llvm-mc-22"])

@@ -82,7 +82,7 @@ def test_errors_are_typed(daemon):
     client = daemon.connect()
     assert client.error("Get", target="gfx9010", key="HasMFMA")[0] == "BadInput"
     assert client.error("Get", target="gfx1250", key="MaxVmcnt")[0] == "Absent"
-    assert client.error("Get", target="gfx700", key="DeviceLDS")[0] == "NotKnown"
+    assert client.error("Get", target="gfx700", key="archCaps.DeviceLDS")[0] == "NotKnown"
     assert client.error("Show", targets=["gfx940"])[0] == "UnsupportedTarget"
     assert client.error("Show", targets=["native"])[0] == "BadInput"
     assert client.error("Show", targets=[7]) == ("InvalidParameter", "targets")

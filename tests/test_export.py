@@ -38,8 +38,8 @@ def test_the_cmake_file_can_be_included(tmp_path):
 
 
 def test_nothing_is_exported_in_part():
-    assert capsctl("export", "--format", "header", "gfx942", "gfx700", status=3).stdout == ""
-    assert "header, cmake and html" in capsctl("export", "--format", "pdf", "all", status=2).stderr
+    assert capsctl("export", "--format", "header", "gfx942", "gfx940", status=3).stdout == ""
+    assert "header, cmake, html" in capsctl("export", "--format", "pdf", "all", status=2).stderr
 
 
 def test_a_snapshots_text_stays_text(tmp_path):

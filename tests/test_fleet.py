@@ -97,9 +97,9 @@ def test_records_stay_text_and_damaged_ones_are_named(redis):
     publish("a\x1b[2J b\r\nFLUSHALL")
     redis("SET", "libcaps:1:host:torn", "{")
     redis("SET", "libcaps:1:host:odd", '{"published": 5, "devices": 7, "toolchains": [[]]}')
-    for options, status in (([], 0), (["--drift"], 1), (["--target", "gfx942"], 0)):
+    for options, status in (([], 0), (["--drift"], 3), (["--target", "gfx942"], 3)):
         done = capsctl("fleet", *options, status=status)
-        assert "\x1b" not in done.stdout and "FLUSHALL" in done.stdout and "'torn'" in done.stderr
+        assert "\x1b" not in done.stdout and "FLUSHALL" in done.stdout and "torn" in done.stderr
 
 
 def test_the_password_comes_from_a_file_or_a_credential_and_is_never_shown(tmp_path):

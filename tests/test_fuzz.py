@@ -22,7 +22,7 @@ SEEDS = {
             "Spell": {"target": "gfx942", "lines": ["ds_load_b32 v0, v1"], "from": "gfx803"},
             "Occupancy": {"target": "gfx942", "vgprs": 8, "lds": 100, "workgroup": 64},
             "Targets": {"targets": ["9.4.2"], "with": ["HasMFMA"]},
-            "Ask": {"fingerprint": "", "catalogue": "", "questions": ["l-gfx942 s_nop 0"]},
+            "Ask": {"fingerprint": "", "catalogue": "ENGINE", "questions": ["l-gfx942 s_nop 0"]},
             "org.varlink.service.GetInterfaceDescription": {"interface": "org.varlink.service"},
         }.items()
     ],

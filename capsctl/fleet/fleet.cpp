@@ -1,10 +1,9 @@
 #include "fleet/fleet.hpp"
 
-#include "fleet/redis.hpp"
 #include "output.hpp"
 #include "printers.hpp"
+#include "shown.hpp"
 
-#include <nlohmann/json.hpp>
 #include <set>
 
 namespace capsctl {
@@ -19,71 +18,68 @@ std::string age_in_words(int64_t seconds) {
   return fmt::format("{} h", seconds / 3600);
 }
 
-void print_hosts(const Json& hosts) {
+void print_hosts(const std::vector<api::Host>& hosts) {
   Table table({"HOST", ">AGE", "STATE", "DEVICES", "DRIVER", "ANSWERS", "TOOLCHAINS"});
-  for (const Json& host : hosts) {
+  for (const api::Host& host : hosts) {
     Strings devices;
-    for (const Json& device : member(host, "devices")) {
-      devices.push_back(
-          fmt::format("{} x {}", shown(member(device, "count")), shown(member(device, "target"))));
+    for (const api::DeviceCount& device : host.devices) {
+      devices.push_back(fmt::format("{} x {}", device.count, shown(device.target)));
     }
     Strings toolchains;
-    for (const Json& toolchain : member(host, "toolchains")) {
-      toolchains.push_back(fmt::format("{} {}", shown(member(toolchain, "kind")),
-                                       shown(member(toolchain, "version"))));
+    for (const api::Toolchain& toolchain : host.toolchains) {
+      toolchains.push_back(toolchain.kind + " " + toolchain.version);
     }
-    const Json& driver = member(host, "driver");
-    const char* state = member(host, "problems").empty() ? "ok" : "problems";
-    table.add_row(
-        {shown(host["host"]), age_in_words(host["age"]), host["quiet"] == true ? "quiet" : state,
-         shown(devices),
-         shown(member(driver, member(driver, "version").is_null() ? "kernel" : "version")),
-         shown(member(host, "answers")), shown(toolchains)},
-        host["quiet"] == true);
+    const api::Driver driver = host.driver.value_or(api::Driver());
+    const char* state = host.problems.empty() ? "ok" : "problems";
+    table.add_row({shown(host.host), age_in_words(host.age), host.quiet ? "quiet" : state,
+                   shown(devices), shown(driver.version ? driver.version : driver.kernel),
+                   shown(host.answers), shown(toolchains)},
+                  host.quiet);
   }
   table.print();
 }
 
-void print_groups(const Json& result) {
-  std::set<std::string> quiet;
-  for (const Json& host : result["hosts"]) {
-    if (host["quiet"] == true) {
-      quiet.insert(host["host"].get<std::string>());
+void print_groups(const std::vector<api::HostGroup>& groups, const std::vector<api::Host>& hosts) {
+  std::set<std::string_view> quiet;
+  for (const api::Host& host : hosts) {
+    if (host.quiet) {
+      quiet.insert(host.host);
     }
   }
-  for (const Json& group : result["groups"]) {
-    const Json& hosts = group["hosts"];
+  for (const api::HostGroup& group : groups) {
+    const size_t count = group.hosts.size();
     Strings names;
-    for (size_t index = 0; index < std::min(hosts.size(), k_hosts_named_per_group); ++index) {
-      names.push_back(shown(hosts[index]) + (quiet.contains(hosts[index]) ? " (quiet)" : ""));
+    for (const std::string& host :
+         std::span(group.hosts).first(std::min(count, k_hosts_named_per_group))) {
+      names.push_back(host + (quiet.contains(host) ? " (quiet)" : ""));
     }
-    print_line("{}{}{}{}{}", hosts.size(), hosts.size() == 1 ? " host" : " hosts",
-               &group == &result["groups"][0] ? " with the commonest answers: " : " differing: ",
-               join(names, ", "), hosts.size() > names.size() ? ", ..." : "");
-    print_changes(group["differences"], "  ");
+    print_line("{} {} {}: {}{}", count, count == 1 ? "host" : "hosts",
+               &group == groups.data() ? "with the commonest answers" : "differing", shown(names),
+               count > names.size() ? ", ..." : "");
+    print_changes(group.differences, "  ");
   }
 }
 
 } // namespace
 
-Json run_fleet(Context& context, const Invocation& invocation) {
-  const Arguments arguments = invocation.argument();
-  const std::string& action = arguments.text("action");
-  if (!action.empty() && action != "publish") {
-    throw Error(CAPS_BAD_INPUT, "fleet takes `publish` or nothing, not {}", quote(action));
+Partial<api::FleetResult> run_fleet(Context& context, const api::FleetRequest& request) {
+  Redis redis(request);
+  if (request.action == "publish") {
+    return {{{publish_host(redis, context, request)}}};
   }
-  Redis redis(arguments);
-  return action.empty() ? report_fleet(redis, arguments) : publish_host(redis, context, arguments);
+  return report_fleet(redis, request);
 }
 
-void print_fleet(const Json& result, const Invocation& /*invocation*/) {
-  if (result["hosts"].empty()) {
+void print_fleet(const api::FleetResult& result, const api::FleetRequest& /*request*/) {
+  if (result.hosts.empty()) {
     tell("no host matches");
-  } else if (result.contains("groups")) {
-    print_groups(result);
+  } else if (result.groups) {
+    print_groups(*result.groups, result.hosts);
   } else {
-    print_hosts(result["hosts"]);
+    print_hosts(result.hosts);
   }
 }
+
+bool says_no(const api::FleetResult& result) { return items_of(result.groups).size() > 1; }
 
 } // namespace capsctl

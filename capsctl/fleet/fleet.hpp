@@ -1,22 +1,19 @@
 // Hosts write what they have to Redis, for an admin to read. No build takes an answer from there.
-//
-//   libcaps:1:host:NAME       a host's driver, devices and toolchains, as JSON
-//   libcaps:1:answers:DIGEST  a toolchain's answers for all its targets, once for all who share
-//   them
 #pragma once
 
-#include "invocation.hpp"
+#include "fleet/redis.hpp"
+#include "queries/context.hpp"
 
 namespace capsctl {
 
+// Followed by a host's name, this is the key of its api::HostRecord.
 inline constexpr std::string_view k_host_prefix = "libcaps:1:host:";
+
+// Followed by a digest, this is the key of a toolchain's snapshot entries for all its targets.
+// Hosts with the same answers share it.
 inline constexpr std::string_view k_answers_prefix = "libcaps:1:answers:";
 
-class Redis;
-
-Json run_fleet(Context& context, const Invocation& invocation);
-Json publish_host(Redis& redis, Context& context, const Arguments& arguments);
-Json report_fleet(Redis& redis, const Arguments& arguments);
-void print_fleet(const Json& result, const Invocation& invocation);
+api::Host publish_host(Redis& redis, Context& context, const api::FleetRequest& request);
+Partial<api::FleetResult> report_fleet(Redis& redis, const api::FleetRequest& request);
 
 } // namespace capsctl

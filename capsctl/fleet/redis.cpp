@@ -4,19 +4,12 @@
 
 #include <csignal>
 #include <hiredis.h>
-#include <nlohmann/json.hpp>
 #include <unistd.h>
 
 namespace capsctl {
 namespace {
 
-using namespace libcaps;
-
 constexpr timeval k_redis_timeout{5, 0};
-
-std::string option_or_variable(const Arguments& options, const char* name, const char* variable) {
-  return options.has(name) ? options.text(name) : environment(variable);
-}
 
 redisContext* connect_to(const std::string& address) {
   if (address.empty()) {
@@ -40,8 +33,8 @@ redisContext* connect_to(const std::string& address) {
   return redisConnectWithTimeout(host.c_str(), static_cast<int>(*port), k_redis_timeout);
 }
 
-std::string password_for(const Arguments& options) {
-  std::string path = option_or_variable(options, "passwordFile", "CAPS_REDIS_PASSWORD_FILE");
+std::string password_for(const api::FleetRequest& options) {
+  std::string path = options.password_file.value_or(environment("CAPS_REDIS_PASSWORD_FILE"));
   const std::string credential = environment("CREDENTIALS_DIRECTORY") + "/redis-password";
   if (path.empty() && credential != "/redis-password" && access(credential.c_str(), F_OK) == 0) {
     path = credential;
@@ -51,24 +44,21 @@ std::string password_for(const Arguments& options) {
   return lines.empty() ? "" : std::string(lines[0]);
 }
 
-Json json_of(const redisReply& reply) {
-  if (reply.type == REDIS_REPLY_ARRAY) {
-    Json items = Json::array();
-    for (const redisReply* item : std::span(reply.element, reply.elements)) {
-      items.push_back(json_of(*item));
-    }
-    return items;
+RedisReply copy_of(const redisReply& reply) {
+  RedisReply copy{reply.integer};
+  if (reply.str != nullptr) {
+    copy.text.emplace(reply.str, reply.len);
   }
-  if (reply.type == REDIS_REPLY_INTEGER) {
-    return reply.integer;
+  for (const redisReply* item : std::span(reply.element, reply.elements)) {
+    copy.items.push_back(copy_of(*item));
   }
-  return reply.str != nullptr ? Json(std::string_view(reply.str, reply.len)) : Json();
+  return copy;
 }
 
 } // namespace
 
-Redis::Redis(const Arguments& options)
-    : m_address(option_or_variable(options, "redis", "CAPS_REDIS")),
+Redis::Redis(const api::FleetRequest& options)
+    : m_address(options.redis.value_or(environment("CAPS_REDIS"))),
       m_connection(connect_to(m_address), redisFree) {
   if (!m_connection || m_connection->err != 0) {
     throw Error(CAPS_SYSTEM_ERROR, "cannot reach Redis at {}: {}", quote(m_address),
@@ -77,12 +67,12 @@ Redis::Redis(const Arguments& options)
   (void)signal(SIGPIPE, SIG_IGN); // hiredis uses write()
   redisSetTimeout(m_connection.get(), k_redis_timeout);
   if (const std::string password = password_for(options); !password.empty()) {
-    const std::string user = option_or_variable(options, "user", "CAPS_REDIS_USER");
+    const std::string user = options.user.value_or(environment("CAPS_REDIS_USER"));
     command(user.empty() ? Strings{"AUTH", password} : Strings{"AUTH", user, password});
   }
 }
 
-Json Redis::command(const Strings& words) {
+RedisReply Redis::command(const Strings& words) {
   std::vector<const char*> starts;
   std::vector<size_t> sizes;
   for (const std::string& word : words) {
@@ -103,11 +93,33 @@ Json Redis::command(const Strings& words) {
                 words[0] == "AUTH" ? "the password"
                                    : fmt::format("{}: {}", words[0], quote(reply->str)));
   }
-  return json_of(*reply);
+  return copy_of(*reply);
+}
+
+ByName<std::string> Redis::values_under(std::string_view prefix) {
+  ByName<std::string> values; // SCAN may give a key twice
+  std::string cursor = "0";
+  do {
+    const RedisReply page =
+        command({"SCAN", cursor, "MATCH", fmt::format("{}*", prefix), "COUNT", "2000"});
+    cursor = page.items.at(0).text.value_or("0");
+    Strings request{"MGET"};
+    for (const RedisReply& key : page.items.at(1).items) {
+      request.push_back(key.text.value_or(""));
+    }
+    RedisReply found = request.size() > 1 ? command(request) : RedisReply();
+    for (size_t index = 0; index < found.items.size(); ++index) {
+      if (auto& text = found.items[index].text) { // else it expired meanwhile
+        values[request.at(index + 1).substr(prefix.size())] = std::move(*text);
+      }
+    }
+  } while (cursor != "0");
+  return values;
 }
 
 int64_t Redis::now() {
-  return static_cast<int64_t>(parse_number(command({"TIME"}).at(0).get<std::string>()).value_or(0));
+  return static_cast<int64_t>(
+      parse_number(command({"TIME"}).items.at(0).text.value_or("")).value_or(0));
 }
 
 } // namespace capsctl

@@ -1,44 +1,38 @@
 // Anyone who can write to Redis can write these records, so none is taken to be well formed.
 #include "fleet/fleet.hpp"
-#include "fleet/redis.hpp"
+#include "model/json.hpp"
+#include "queries/compare.hpp"
 
 #include <algorithm>
-#include <map>
 #include <nlohmann/json.hpp>
-#include <set>
 
 namespace capsctl {
 namespace {
 
 constexpr uint32_t k_usual_quiet_after = 3600;
+constexpr size_t k_hosts_named_per_error = 5;
 
-Json parsed_or_null(const Json& text) {
-  try {
-    return text.is_string() ? parse_json(text.get_ref<const std::string&>(), "a record") : Json();
-  } catch (const Error&) {
-    return nullptr;
+// A host must know each of these: a target, or any member of a family.
+using WantedTargets = std::vector<std::vector<Target>>;
+
+WantedTargets wanted_targets(const std::optional<std::string>& list) {
+  WantedTargets wanted;
+  for (const TargetItem& item : list ? parse_target_list(*list) : std::vector<TargetItem>()) {
+    if (std::holds_alternative<TargetWord>(item)) {
+      throw Error(CAPS_BAD_INPUT, "`all` and `native` differ from host to host; name targets");
+    }
+    const auto* family = std::get_if<Family>(&item);
+    wanted.push_back(family != nullptr ? family->members : std::vector{std::get<Target>(item)});
   }
+  return wanted;
 }
 
 class Reporter {
 public:
-  Reporter(Redis& redis, const Arguments& arguments)
-      : m_redis(redis), m_device(lower(arguments.text("device"))) {
-    if (arguments.has("target")) {
-      for (const TargetItem& item : parse_target_list(arguments.text("target"))) {
-        if (const Family* family = std::get_if<Family>(&item)) {
-          for (const Target& member : family->members) {
-            m_targets.insert(member.processor);
-          }
-          continue;
-        }
-        if (!std::holds_alternative<Target>(item)) {
-          throw Error(CAPS_BAD_INPUT, "`all` and `native` differ from host to host; name targets");
-        }
-        m_targets.insert(std::get<Target>(item).processor);
-      }
-    }
-    for (const std::string& name : arguments.texts("with")) {
+  Reporter(Redis& redis, const api::FleetRequest& request)
+      : m_redis(redis), m_request(request), m_targets(wanted_targets(request.target)),
+        m_device(lower(request.device)) {
+    for (const std::string& name : request.with) {
       m_keys.push_back(&key_named(name));
     }
     if (m_device.starts_with("gfx")) {
@@ -46,121 +40,224 @@ public:
     }
   }
 
-  void list_hosts(int64_t quiet_after, Json& result) {
-    const int64_t now = m_redis.now();
-    std::map<std::string, Json> hosts; // SCAN may give a key twice
-    std::string cursor = "0";
-    do {
-      const Json page = m_redis.command(
-          {"SCAN", cursor, "MATCH", fmt::format("{}*", k_host_prefix), "COUNT", "2000"});
-      cursor = page.at(0);
-      Strings request = page.at(1);
-      request.insert(request.begin(), "MGET");
-      size_t index = 0;
-      for (const Json& text : request.size() > 1 ? m_redis.command(request) : Json()) {
-        const std::string name = request.at(++index).substr(k_host_prefix.size());
-        Json host = parsed_or_null(text);
-        if (const Json& published = member(host, "published"); !published.is_number_unsigned()) {
-          if (!text.is_null()) {
-            result["warnings"].push_back(fmt::format("the record of {} is damaged", quote(name)));
-          }
-        } else if (is_wanted(host)) {
-          const int64_t age = now - std::clamp<int64_t>(published.get<int64_t>(), 0, now);
-          host["host"] = name;
-          host["age"] = age;
-          host["quiet"] = age > quiet_after;
-          hosts[name] = std::move(host);
-        }
-      }
-    } while (cursor != "0");
-    Json& list = result["hosts"] = Json::array();
-    for (auto& [name, host] : hosts) {
-      list.push_back(std::move(host));
+  Partial<api::FleetResult> run() {
+    list_hosts();
+    if (m_request.drift) {
+      group_hosts();
     }
-  }
-
-  // By the answers of each host's default toolchain; the largest group is the one compared with.
-  void group_hosts(Json& result) {
-    std::map<const Json*, Json> members;
-    for (const Json& host : result["hosts"]) {
-      members[&answers_named(member(host, "answers"))].push_back(host["host"]);
+    for (const auto& [reason, hosts] : m_unanswered) {
+      const auto named = std::span(hosts).first(std::min(hosts.size(), k_hosts_named_per_error));
+      add_error(m_result.errors,
+                Error(CAPS_NOT_KNOWN, "no answer for {}{}: {}", quote(join(named, ", ")),
+                      named.size() < hosts.size()
+                          ? fmt::format(" and {} more", hosts.size() - named.size())
+                          : "",
+                      reason));
     }
-    std::vector<std::pair<const Json*, Json>> groups(members.begin(), members.end());
-    std::ranges::sort(groups, [](const auto& a, const auto& b) {
-      return std::tuple(a.first->empty(), b.second.size(), a.second[0]) <
-             std::tuple(b.first->empty(), a.second.size(), b.second[0]);
-    });
-    Json& list = result["groups"] = Json::array();
-    for (auto& [answers, hosts] : groups) {
-      list.push_back({{"hosts", std::move(hosts)},
-                      {"differences", compare_targets(*groups[0].first, *answers)}});
-    }
-    result["same"] = groups.size() <= 1;
+    return std::move(m_result);
   }
 
 private:
-  // Of the targets asked about. Equal answers are the same object; missing ones are empty.
-  const Json& answers_named(const Json& digest) {
-    const std::string name = digest.is_string() ? digest.get<std::string>() : "";
-    const auto [known, is_new] = m_by_digest.try_emplace(name);
-    if (is_new) {
-      Json all =
-          parsed_or_null(m_redis.command({"GET", fmt::format("{}{}", k_answers_prefix, name)}));
-      Json kept = Json::object();
-      for (const auto& [target, entry] : all.items()) {
-        if (all.is_object() && (m_targets.empty() || m_targets.contains(target))) {
-          kept[target] = std::move(entry);
+  // A toolchain's answers for the targets asked about, and whether they pass the filters.
+  struct StoredAnswers {
+    Result<Snapshot> snapshot;
+    Result<bool> passes;
+  };
+
+  [[nodiscard]] bool reads_answers() const {
+    return m_request.drift || !m_targets.empty() || !m_keys.empty();
+  }
+
+  void list_hosts() {
+    const int64_t now = m_redis.now();
+    for (const auto& [name, text] : m_redis.values_under(k_host_prefix)) {
+      api::Host host;
+      try {
+        host = {from_json<api::HostRecord>(parse_json(text, "it"))};
+      } catch (const Error&) {
+        if (reads_answers()) {
+          m_unanswered["the record is damaged"].push_back(name);
+        } else {
+          m_result.warnings.push_back(fmt::format("the record of {} is damaged", quote(name)));
         }
+        continue;
       }
-      known->second = &m_distinct.try_emplace(dump_json(kept), std::move(kept)).first->second;
+      host.host = name;
+      host.age = now - std::clamp<int64_t>(host.published, 0, now);
+      host.quiet = host.age > m_request.quiet_after.value_or(k_usual_quiet_after);
+      if (has_device(host) && can_build(host)) {
+        m_result.value.hosts.push_back(std::move(host));
+      }
     }
-    return *known->second;
   }
 
-  bool serves(const Json& toolchain) {
-    const Json& answers = answers_named(member(toolchain, "answers"));
-    const auto has_keys = [this](const Json& entry) {
-      return std::ranges::all_of(m_keys, [&](const Key* key) {
-        const Json& value = member(member(entry, key->section), key->name);
-        return !value.is_null() && value != 0 && value != false;
+  [[nodiscard]] bool has_device(const api::Host& host) const {
+    return m_device.empty() || std::ranges::any_of(host.devices, [this](const auto& device) {
+             return device.target == m_device || device.device_id == m_device ||
+                    contains(lower(device.name.value_or("")), m_device);
+           });
+  }
+
+  bool can_build(const api::Host& host) {
+    if (m_targets.empty() && m_keys.empty()) {
+      return true;
+    }
+    const Error* doubt = nullptr;
+    for (const api::PublishedToolchain& toolchain : host.toolchains) {
+      const Result<bool>& passes = answers_of(toolchain).passes;
+      if (passes.error() == nullptr && passes.value()) {
+        return true;
+      }
+      doubt = doubt != nullptr ? doubt : passes.error();
+    }
+    if (doubt != nullptr) {
+      m_unanswered[doubt->what()].push_back(host.host);
+    }
+    return false;
+  }
+
+  const StoredAnswers& answers_of(const api::PublishedToolchain& toolchain) {
+    auto known = m_by_digest.find(toolchain.answers);
+    if (known == m_by_digest.end()) {
+      const Result<Snapshot> snapshot = attempt([&] { return read_answers(toolchain); });
+      const Result<bool> passes = attempt([&] { return passes_filters(snapshot.value()); });
+      known = m_by_digest.emplace(toolchain.answers, StoredAnswers{snapshot, passes}).first;
+    }
+    return known->second;
+  }
+
+  Snapshot read_answers(const api::PublishedToolchain& toolchain) {
+    const auto text =
+        m_redis.command({"GET", fmt::format("{}{}", k_answers_prefix, toolchain.answers)}).text;
+    if (!text) {
+      throw Error(CAPS_NOT_KNOWN,
+                  "Redis has evicted the answers; `fleet publish` there puts them back");
+    }
+    Json entries;
+    entries["targets"] = parse_json(*text, "the record of the answers");
+    Snapshot snapshot{from_json<api::SnapshotEntries>(std::move(entries))};
+    snapshot.toolchain.version = toolchain.version;
+    std::erase_if(snapshot.targets, [this](const auto& item) {
+      const Target stored = parse_target(item.first);
+      return !m_targets.empty() && std::ranges::none_of(m_targets, [&](const auto& members) {
+        return std::ranges::count(members, stored.processor, &Target::processor) > 0;
       });
-    };
-    return m_targets.empty()
-               ? std::ranges::any_of(answers, has_keys)
-               : answers.size() == m_targets.size() && std::ranges::all_of(answers, has_keys);
+    });
+    return snapshot;
   }
 
-  bool is_wanted(const Json& host) {
-    const auto is_that_device = [this](const Json& device) {
-      const Json& name = member(device, "name");
-      return member(device, "target") == m_device || member(device, "deviceId") == m_device ||
-             (name.is_string() && contains(lower(name.get<std::string>()), m_device));
-    };
-    const auto can_build = [this](const Json& toolchain) { return serves(toolchain); };
-    return (m_device.empty() || std::ranges::any_of(member(host, "devices"), is_that_device)) &&
-           ((m_targets.empty() && m_keys.empty()) ||
-            std::ranges::any_of(member(host, "toolchains"), can_build));
+  // With targets, all must be there and have the keys. With none, any one target may have them.
+  [[nodiscard]] bool passes_filters(const Snapshot& snapshot) const {
+    std::optional<Error> doubt;
+    size_t having = 0;
+    size_t lacking = 0;
+    for (const auto& [name, entry] : snapshot.targets) {
+      const Target target = parse_target(name);
+      const Values values = m_keys.empty() ? Values() : values_in(entry, target);
+      const auto has_value = [&](std::initializer_list<Value> wanted) {
+        return std::ranges::find_if(m_keys, [&](const Key* key) {
+          return std::ranges::count(wanted, values[index_of(*key)]) > 0;
+        });
+      };
+      if (has_value({0, k_absent}) != m_keys.end()) {
+        ++lacking;
+      } else if (const auto key = has_value({k_unknown}); key != m_keys.end()) {
+        doubt.emplace(CAPS_NOT_KNOWN, why_not_known(**key, target));
+      } else {
+        ++having;
+      }
+    }
+    const bool knows_all = std::ranges::all_of(m_targets, [&](const auto& members) {
+      return std::ranges::any_of(members, [&](const Target& member) {
+        return snapshot.targets.contains(member.processor);
+      });
+    });
+    const bool is_decided = m_targets.empty() ? having > 0 : lacking > 0 || !knows_all;
+    if (doubt && !is_decided) {
+      throw Error(*doubt);
+    }
+    return m_targets.empty() ? having > 0 : !is_decided;
+  }
+
+  struct Group {
+    const Snapshot* answers;
+    Strings hosts;
+  };
+
+  // Hosts whose default toolchain is broken have no answers, and make a group of their own.
+  std::vector<Group> groups_by_digest() {
+    static const Snapshot none;
+    std::map<const Snapshot*, Strings> hosts_of;
+    for (const api::Host& host : m_result.value.hosts) {
+      const auto toolchain =
+          std::ranges::find(host.toolchains, host.answers, &api::PublishedToolchain::answers);
+      if (toolchain == host.toolchains.end()) {
+        hosts_of[&none].push_back(host.host);
+      } else if (const Result<Snapshot>& answers = answers_of(*toolchain).snapshot;
+                 answers.error() != nullptr) {
+        m_unanswered[answers.error()->what()].push_back(host.host);
+      } else {
+        hosts_of[&answers.value()].push_back(host.host);
+      }
+    }
+    std::vector<Group> groups;
+    groups.reserve(hosts_of.size());
+    for (auto& [answers, hosts] : hosts_of) {
+      groups.push_back({answers, std::move(hosts)});
+    }
+    return groups;
+  }
+
+  static void sort_largest_first(std::vector<Group>& groups) {
+    std::ranges::sort(groups, {}, [](const Group& group) {
+      return std::tuple(group.answers->targets.empty(), -std::ssize(group.hosts), group.hosts[0]);
+    });
+  }
+
+  // Digests also differ where only the versions of libcaps do, so groups that agree are joined.
+  void group_hosts() {
+    std::vector<Group> by_digest = groups_by_digest();
+    sort_largest_first(by_digest);
+    std::vector<Group> groups;
+    for (Group& group : by_digest) {
+      const auto same = std::ranges::find_if(groups, [&](const Group& other) {
+        return compare(*other.answers, *group.answers).value.same;
+      });
+      Group& joined = same != groups.end() ? *same : groups.emplace_back(Group{group.answers});
+      std::ranges::move(group.hosts, std::back_inserter(joined.hosts));
+      std::ranges::sort(joined.hosts);
+      // An older record agrees with anything in what it lacks, so the fuller one stands for both.
+      if (group.answers->targets.size() > joined.answers->targets.size()) {
+        joined.answers = group.answers;
+      }
+    }
+    sort_largest_first(groups);
+    auto& listed = m_result.value.groups.emplace();
+    for (const Group& group : groups) {
+      listed.push_back({group.hosts, compare(*groups[0].answers, *group.answers).value});
+    }
+    if (m_unanswered.empty() && (groups.empty() || groups[0].answers->targets.empty())) {
+      add_error(m_result.errors, Error(CAPS_NOT_KNOWN, "no host has answers to compare"));
+    }
+    const bool is_whole = m_unanswered.empty() && m_result.errors.empty();
+    m_result.value.same.emplace(groups.size() > 1 || is_whole ? std::optional(groups.size() <= 1)
+                                                              : std::nullopt);
   }
 
   Redis& m_redis;
+  const api::FleetRequest& m_request;
+  WantedTargets m_targets;
   std::string m_device;
-  std::set<std::string> m_targets;
   std::vector<const Key*> m_keys;
-  std::map<std::string, const Json*> m_by_digest;
-  std::map<std::string, Json> m_distinct;
+  ByName<StoredAnswers> m_by_digest;
+  ByName<Strings> m_unanswered; // hosts, by the reason that nothing can be said of them
+  Partial<api::FleetResult> m_result;
 };
 
 } // namespace
 
-Json report_fleet(Redis& redis, const Arguments& arguments) {
-  Reporter reporter(redis, arguments);
-  Json result;
-  reporter.list_hosts(
-      arguments.has("quietAfter") ? arguments.number("quietAfter") : k_usual_quiet_after, result);
-  if (arguments.flag("drift")) {
-    reporter.group_hosts(result);
-  }
-  return result;
+Partial<api::FleetResult> report_fleet(Redis& redis, const api::FleetRequest& request) {
+  return Reporter(redis, request).run();
 }
 
 } // namespace capsctl

@@ -8,20 +8,21 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {
   using namespace capsd;
   static auto* const service = [] {
     set_log_level("error");
-    auto* toolchains = new ServedToolchains(std::make_shared<Services>(Services::Use::no_daemon),
-                                            [](const auto&) {});
+    auto* toolchains =
+        new ServedToolchains(std::make_shared<Engine>(Engine::Use::no_daemon), [](const auto&) {});
     toolchains->serve({""});
     return new Service(*toolchains);
   }();
-  try {
-    std::atomic<bool> wants_heartbeat;
-    const std::string reply = service->answer({data, size}, Reach::cached, wants_heartbeat).text;
-    if (!reply.empty() && (reply.find('\0') != reply.size() - 1 ||
-                           reply.starts_with(R"({"error":"io.libcaps.Caps.SystemError")"))) {
-      abort();
-    }
-  } catch (const NotCached&) {
-    return 0;
+  // The seeds cannot know the engine's hash, and without it Ask reads none of its questions.
+  std::string request(data, size);
+  if (const size_t at = request.find("ENGINE"); at != std::string::npos) {
+    request.replace(at, std::string_view("ENGINE").size(), k_catalogue_hash);
+  }
+  std::atomic<bool> wants_heartbeat;
+  const std::string reply = service->answer(request, false, wants_heartbeat).value_or(Reply()).text;
+  if (!reply.empty() && (reply.find('\0') != reply.size() - 1 ||
+                         reply.starts_with(R"({"error":"io.libcaps.Caps.SystemError")"))) {
+    abort();
   }
   return 0;
 }

@@ -23,7 +23,8 @@ TEST_CASE("keys have three outcomes") {
   CHECK_FALSE(target.find("MaxVmcnt").has_value());
   CHECK(status_of([&] { (void)target["MaxVmcnt"]; }) == CAPS_ABSENT);
   CHECK(status_of([&] { (void)target.find("HasWMA"); }) == CAPS_BAD_INPUT);
-  CHECK(status_of([&] { (void)toolchain.target("gfx700")["DeviceLDS"]; }) == CAPS_NOT_KNOWN);
+  CHECK(status_of([&] { (void)toolchain.target("gfx700")["archCaps.DeviceLDS"]; }) ==
+        CAPS_NOT_KNOWN);
   CHECK(status_of([] { (void)caps::Toolchain("/no/such/clang"); }) == CAPS_NO_TOOLCHAIN);
 }
 

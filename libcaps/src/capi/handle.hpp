@@ -10,13 +10,15 @@ struct caps_target {
 };
 
 struct caps_toolchain {
-  explicit caps_toolchain(libcaps::Services::Use use)
-      : toolchains(std::make_shared<libcaps::Services>(use)) {}
+  explicit caps_toolchain(libcaps::Engine::Use use)
+      : toolchains(std::make_shared<libcaps::Engine>(use)) {}
 
-  libcaps::Context context() { return {toolchains, provider}; }
+  // For one call.
+  libcaps::Context context();
 
   libcaps::Toolchains toolchains;
-  std::shared_ptr<libcaps::Provider> provider;
+  std::shared_ptr<libcaps::Session> session;   // null for a snapshot
+  std::shared_ptr<libcaps::Provider> snapshot; // null for a toolchain
 
   // What caps_is_current() checks.
   std::string named;

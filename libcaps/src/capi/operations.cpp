@@ -1,8 +1,9 @@
 // The C API's operations, and the trees that they return. A caps_value is a Json.
-#include "queries/operations.hpp"
+#include "wire/operations.hpp"
 
 #include "capi/guard.hpp"
 #include "capi/handle.hpp"
+#include "queries.hpp"
 
 #include <cstring>
 #include <nlohmann/json.hpp>
@@ -18,106 +19,114 @@ const Json& json_of(const caps_value* value) {
 
 const caps_value* handle_of(const Json& json) { return reinterpret_cast<const caps_value*>(&json); }
 
-Json text_or_none(const char* text) { return text != nullptr ? Json(text) : Json(); }
-
-Json run_operation(caps_toolchain* toolchain, const char* name, const Json& arguments) {
-  const Operation* operation = find_operation(required(name, "operation"));
-  if (operation == nullptr) {
-    throw Error(CAPS_BAD_INPUT, "{} is not an operation", quote(name));
-  }
-  if (toolchain != nullptr) {
-    Context context = toolchain->context();
-    return operation->run(context, arguments);
-  }
-  Toolchains toolchains(std::make_shared<Services>());
-  Context context(toolchains, Reach::anything, "");
-  return operation->run(context, arguments);
-}
-
-template <typename MakeArguments>
-caps_status call(caps_toolchain* toolchain, const char* name, caps_value** result,
-                 MakeArguments make_arguments) {
+// `run` takes a context and a list for errors, and gives a result as JSON.
+template <typename Run> caps_status call(caps_toolchain* toolchain, caps_value** result, Run run) {
   return guarded([&] {
     *required(result, "result") = nullptr;
-    auto answer = std::make_unique<Json>(run_operation(toolchain, name, make_arguments()));
-    const std::optional<Error> worst = worst_error_in(*answer);
-    *result = reinterpret_cast<caps_value*>(answer.release());
-    if (worst) {
+    std::optional<Toolchains> defaults;
+    Context context = toolchain != nullptr ? toolchain->context()
+                                           : Context(defaults.emplace(std::make_shared<Engine>()));
+    Errors errors;
+    *result = reinterpret_cast<caps_value*>(new Json(run(context, errors)));
+    if (const Error* worst = worst_of(errors)) {
       throw Error(*worst);
     }
   });
 }
 
-// For the operations whose arguments are all texts.
-caps_status call_with(caps_toolchain* toolchain, const char* name, caps_value** result,
-                      std::initializer_list<std::pair<const char*, const char*>> texts) {
-  return call(toolchain, name, result, [&] {
-    Json arguments;
-    for (const auto& [argument, text] : texts) {
-      arguments[argument] = text_or_none(text);
-    }
-    return arguments;
+// `make_request` runs inside the guard, since it throws for a NULL.
+template <auto query, typename MakeRequest>
+caps_status call(caps_toolchain* toolchain, caps_value** result, MakeRequest make_request) {
+  return call(toolchain, result, [&](Context& context, Errors& errors) {
+    auto answer = perform(query, context, make_request());
+    errors = answer.errors;
+    return result_to_json(std::move(answer));
   });
+}
+
+Strings list_of(const char* text) { return text != nullptr ? Strings{text} : Strings(); }
+
+std::optional<std::string> unless_null(const char* text) {
+  return text != nullptr ? std::optional<std::string>(text) : std::nullopt;
 }
 
 } // namespace
 
 caps_status caps_call(caps_toolchain* toolchain, const char* operation, const char* arguments,
                       caps_value** result) {
-  return call(toolchain, operation, result, [&] {
-    return arguments != nullptr ? parse_json(arguments, "the text of the arguments") : Json();
+  return call(toolchain, result, [&](Context& context, Errors& errors) {
+    const Operation* found = find_operation(required(operation, "operation"));
+    if (found == nullptr) {
+      throw Error(CAPS_BAD_INPUT, "{} is not an operation", quote(operation));
+    }
+    Json given = arguments != nullptr ? parse_json(arguments, "the text of the arguments") : Json();
+    return found->run(context, std::move(given), errors);
   });
 }
 
 caps_status caps_assemble(caps_toolchain* toolchain, const char* targets,
                           const char* const* sources, size_t count, int wave, unsigned flags,
                           caps_value** result) {
-  return call(toolchain, "Assemble", result, [&] {
-    Json arguments{{"targets", text_or_none(targets)},
-                   {"wave", wave},
-                   {"encoding", (flags & CAPS_ENCODING) != 0},
-                   {"verify", (flags & CAPS_VERIFY) != 0},
-                   {"instructions", (flags & CAPS_INSTRUCTIONS) != 0}};
-    Json& lines = arguments["lines"];
+  return call<run_assemble>(toolchain, result, [&] {
+    Strings lines;
+    lines.reserve(count);
     for (const char* source : std::span(required(sources, "sources"), count)) {
-      lines.push_back(required(source, "sources"));
+      lines.emplace_back(required(source, "sources"));
     }
-    return arguments;
+    return api::AssembleRequest{.targets = {required(targets, "targets")},
+                                .lines = std::move(lines),
+                                .wave = static_cast<uint32_t>(wave),
+                                .instructions = (flags & CAPS_INSTRUCTIONS) != 0,
+                                .encoding = (flags & CAPS_ENCODING) != 0,
+                                .verify = (flags & CAPS_VERIFY) != 0};
   });
 }
 
 caps_status caps_show(caps_toolchain* toolchain, const char* targets, caps_value** result) {
-  return call_with(toolchain, "Show", result, {{"targets", targets}});
+  return call<run_show>(toolchain, result,
+                        [&] { return api::ShowRequest{{required(targets, "targets")}}; });
 }
 
 caps_status caps_explain(caps_toolchain* toolchain, const char* target, const char* key,
                          caps_value** result) {
-  return call_with(toolchain, "Explain", result, {{"target", target}, {"key", key}});
+  return call<run_explain>(toolchain, result, [&] {
+    return api::ExplainRequest{required(target, "target"), required(key, "key")};
+  });
 }
 
 caps_status caps_targets(caps_toolchain* toolchain, const char* targets, const char* with,
                          caps_value** result) {
-  return call_with(toolchain, "Targets", result, {{"targets", targets}, {"with", with}});
+  return call<run_targets>(toolchain, result,
+                           [&] { return api::TargetsRequest{list_of(targets), list_of(with)}; });
 }
 
 caps_status caps_has(caps_toolchain* toolchain, const char* targets, const char* mnemonics,
                      caps_value** result) {
-  return call_with(toolchain, "Has", result, {{"targets", targets}, {"mnemonics", mnemonics}});
+  return call<run_has>(toolchain, result, [&] {
+    return api::HasRequest{{required(targets, "targets")}, {required(mnemonics, "mnemonics")}};
+  });
 }
 
 caps_status caps_matrix(caps_toolchain* toolchain, const char* targets, const char* dtype,
                         caps_value** result) {
-  return call_with(toolchain, "Matrix", result, {{"targets", targets}, {"dtype", dtype}});
+  return call<run_matrix>(toolchain, result, [&] {
+    return api::MatrixRequest{{required(targets, "targets")}, unless_null(dtype)};
+  });
 }
 
 caps_status caps_spell(caps_toolchain* toolchain, const char* target, const char* from,
                        const char* source, caps_value** result) {
-  return call_with(toolchain, "Spell", result,
-                   {{"target", target}, {"from", from}, {"source", source}});
+  return call<run_spell>(toolchain, result, [&] {
+    return api::SpellRequest{.target = required(target, "target"),
+                             .source = required(source, "source"),
+                             .from = unless_null(from)};
+  });
 }
 
 caps_status caps_devices(const char* sysroot, caps_value** result) {
-  return call_with(nullptr, "Devices", result, {{"sysroot", sysroot}});
+  return call<run_devices>(nullptr, result, [&] {
+    return api::DevicesRequest{.sysroot = unless_null(sysroot).value_or("")};
+  });
 }
 
 caps_type caps_value_type(const caps_value* value) {

@@ -3,8 +3,9 @@
 #include "capi/handle.hpp"
 #include "catalogue/occupancy.hpp"
 #include "config.hpp"
-#include "engine/snapshot.hpp"
+#include "engine/snapshot_provider.hpp"
 #include "engine/toolchain_provider.hpp"
+#include "queries.hpp"
 
 #include <cstring>
 
@@ -15,9 +16,10 @@ namespace {
 // An array, since a thread's destructors would outlive an unloaded host.
 thread_local std::array<char, 2048> last_error{};
 
-const caps_target* known_target(const caps_toolchain& toolchain, std::string_view name) {
+template <typename Filter>
+const caps_target* known_target(const caps_toolchain& toolchain, Filter is_wanted) {
   for (const auto* known = toolchain.known_targets.load(); known != nullptr; known = known->next) {
-    if (known->target.name == name) {
+    if (is_wanted(known->target)) {
       return &known->target;
     }
   }
@@ -25,21 +27,32 @@ const caps_target* known_target(const caps_toolchain& toolchain, std::string_vie
 }
 
 const caps_target* find_target(caps_toolchain& toolchain, const char* name) {
-  if (const caps_target* known = known_target(toolchain, name)) {
+  const auto* known =
+      known_target(toolchain, [name](const auto& each) { return each.name == name; });
+  if (known != nullptr && (toolchain.snapshot || toolchain.session->is_reusable())) {
     return known;
   }
-  const Target target = toolchain.context().one_target(name);
-  if (const caps_target* known = known_target(toolchain, target.name())) {
+  Context context = toolchain.context();
+  const Target target = context.one_target(name);
+  caps_target found{target, target.name(), context.provider().values({&target, 1})[0].value()};
+  known = known_target(toolchain, [&found](const caps_target& each) {
+    return each.name == found.name && each.values == found.values;
+  });
+  if (known != nullptr) {
     return known;
   }
-  auto* added = new caps_toolchain::KnownTarget{
-      {target, target.name(), toolchain.provider->values({&target, 1})[0].value()},
-      toolchain.known_targets.load()};
+  auto* added = new caps_toolchain::KnownTarget{std::move(found), toolchain.known_targets.load()};
   while (!toolchain.known_targets.compare_exchange_weak(added->next, added)) {}
   return &added->target;
 }
 
 } // namespace
+
+Context caps_toolchain::context() {
+  return {toolchains, snapshot ? snapshot
+                               : std::make_shared<ToolchainProvider>(
+                                     toolchains.for_new_call(session), toolchains)};
+}
 
 caps_status libcaps::fail(caps_status status, const char* message) noexcept {
   last_error[std::string_view(message).copy(last_error.data(), last_error.size() - 1)] = '\0';
@@ -58,14 +71,12 @@ caps_status caps_open(const char* name, unsigned flags, caps_toolchain** toolcha
     if ((flags & ~CAPS_NO_CACHE) != 0) {
       throw Error(CAPS_BAD_INPUT, "caps_open has no flags {}", flags);
     }
-    auto handle = std::make_unique<caps_toolchain>(flags == 0 ? Services::Use::everything
-                                                              : Services::Use::no_cache);
+    auto handle = std::make_unique<caps_toolchain>(flags == 0 ? Engine::Use::everything
+                                                              : Engine::Use::no_cache);
     handle->named = name != nullptr ? name : "";
     handle->choice.emplace(handle->named);
-    const auto session = handle->toolchains.open(handle->named, Reach::anything);
-    handle->watched = session->toolchain().watched;
-    handle->provider =
-        std::make_shared<ToolchainProvider>(session, handle->toolchains, Reach::anything);
+    handle->session = handle->toolchains.open(handle->named);
+    handle->watched = handle->session->toolchain().watched;
     *toolchain = handle.release();
   });
 }
@@ -73,9 +84,9 @@ caps_status caps_open(const char* name, unsigned flags, caps_toolchain** toolcha
 caps_status caps_open_snapshot(const char* path, caps_toolchain** toolchain) {
   return guarded([&] {
     *required(toolchain, "toolchain") = nullptr;
-    auto handle = std::make_unique<caps_toolchain>(Services::Use::everything);
+    auto handle = std::make_unique<caps_toolchain>(Engine::Use::everything);
     handle->watched.watch(required(path, "path"));
-    handle->provider = open_snapshot(path);
+    handle->snapshot = open_snapshot(path);
     *toolchain = handle.release();
   });
 }
@@ -122,8 +133,8 @@ caps_status caps_try_assemble(caps_toolchain* toolchain, const char* target, con
                               int wave, int* accepted) {
   return guarded([&] {
     Context context = required(toolchain, "toolchain")->context();
-    const Question question = verdict_question(context.one_target(required(target, "target")), wave,
-                                               required(source, "source"));
+    const Question question = verdict_question(context.one_target(required(target, "target"), wave),
+                                               wave, required(source, "source"));
     const Verdict verdict = Verdict::decode(context.provider().ask({&question, 1})[0].value());
     *required(accepted, "accepted") = verdict.accepted ? 1 : 0;
   });
@@ -132,12 +143,17 @@ caps_status caps_try_assemble(caps_toolchain* toolchain, const char* target, con
 caps_status caps_occupancy(const char* target, const caps_kernel* kernel,
                            caps_occupancy_result* result) {
   return guarded([&] {
-    const auto any_spelling = [&] {
-      Toolchains toolchains(std::make_shared<Services>(Services::Use::no_cache));
-      return Context(toolchains, Reach::anything, "").one_target(target);
-    };
-    const bool is_canonical = find_processor(required(target, "target")) != nullptr;
-    *required(result, "result") = occupancy_of(is_canonical ? parse_target(target) : any_spelling(),
-                                               *required(kernel, "kernel"));
+    required(kernel, "kernel");
+    const Processor* entry = find_processor(required(target, "target"));
+    if (!takes_constants_from_toolchain(entry)) { // the usual case, in which a tuner calls it often
+      *required(result, "result") = occupancy_of(parse_target(target), *kernel);
+      return;
+    }
+    Toolchains toolchains(std::make_shared<Engine>());
+    Context context(toolchains);
+    const Target named = context.one_target(target, static_cast<int>(kernel->wave));
+    const bool asks = takes_constants_from_toolchain(named.entry);
+    *required(result, "result") =
+        occupancy_of(named, *kernel, asks ? context.provider().constants(named) : Constants());
   });
 }

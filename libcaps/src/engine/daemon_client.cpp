@@ -2,6 +2,7 @@
 
 #include "catalogue/tables.hpp"
 #include "config.hpp"
+#include "model/json.hpp"
 
 #include <array>
 #include <nlohmann/json.hpp>
@@ -84,25 +85,28 @@ Fd DaemonClient::connect_to_daemon() const {
   return connection;
 }
 
-Json DaemonClient::call(std::string_view method, Json parameters, Duration patience) {
+// The parameters are made only once there is a connection, since most hosts have no daemon.
+template <typename Reply>
+std::optional<Reply> DaemonClient::call(std::string_view method,
+                                        const std::function<Json()>& parameters) {
   std::unique_lock lock(m_mutex);
   if (m_path.empty() || Clock::now() < m_shunned_until) {
-    return nullptr;
+    return std::nullopt;
   }
   Fd connection = std::move(m_idle_connection);
   lock.unlock();
   try {
     const auto request = [&] {
       return fmt::format("{}{}.{}{}{}}}{}", R"({"method":")", k_interface, method,
-                         R"(","more":true,"parameters":)", dump_json(parameters), '\0');
+                         R"(","more":true,"parameters":)", dump_json(parameters()), '\0');
     };
-    const Deadline deadline = Clock::now() + patience;
+    const Deadline deadline = Clock::now() + k_longest_wait;
     // The daemon closes a connection that has been idle.
     auto reply = connection ? exchange(connection.get(), request(), deadline) : std::nullopt;
     if (!reply) {
       connection = connect_to_daemon();
       if (!connection) {
-        return nullptr;
+        return std::nullopt;
       }
       reply = exchange(connection.get(), request(), deadline);
     }
@@ -110,7 +114,7 @@ Json DaemonClient::call(std::string_view method, Json parameters, Duration patie
       throw Error(CAPS_SYSTEM_ERROR, "{}",
                   reply ? "it replied " + quote(dump_json(*reply)) : "it hung up");
     }
-    Json result = std::move(reply->at("parameters"));
+    auto result = from_json<Reply>(std::move(reply->at("parameters")));
     lock.lock();
     m_idle_connection = std::move(connection);
     m_problem.clear();
@@ -123,30 +127,32 @@ Json DaemonClient::call(std::string_view method, Json parameters, Duration patie
     lock.lock();
     m_problem = "its reply is not Varlink";
   }
-  return nullptr;
+  return std::nullopt;
 }
 
-std::vector<std::optional<std::string>> DaemonClient::ask(const std::string& fingerprint,
-                                                          std::span<const std::string_view> keys) {
-  std::vector<std::optional<std::string>> answers(keys.size());
-  for (size_t first = 0; first < keys.size() && !m_path.empty(); first += k_keys_per_call) {
-    const auto part = keys.subspan(first, std::min(k_keys_per_call, keys.size() - first));
-    Json parameters;
-    parameters["fingerprint"] = fingerprint;
-    parameters["catalogue"] = k_catalogue_hash;
-    parameters["questions"] = Json::array_t(part.begin(), part.end());
-    Json reply = call("Ask", std::move(parameters), k_longest_wait);
-    const auto given = reply.find("answers");
-    if (given == reply.end() || !given->is_array() || given->size() != part.size()) {
-      break;
+void DaemonClient::ask(const std::string& fingerprint, std::span<Entry* const> entries) {
+  while (!entries.empty()) {
+    const auto part = entries.first(std::min(k_keys_per_call, entries.size()));
+    entries = entries.subspan(part.size());
+    auto reply = call<api::AskResult>("Ask", [&] {
+      Json parameters;
+      parameters["fingerprint"] = fingerprint;
+      parameters["catalogue"] = k_catalogue_hash;
+      Json& questions = parameters["questions"];
+      std::ranges::transform(part, std::back_inserter(questions), &Entry::key);
+      return parameters;
+    });
+    if (!reply || !reply->answers || reply->answers->size() != part.size()) {
+      return;
     }
     for (size_t index = 0; index < part.size(); ++index) {
-      if (auto* answer = (*given)[index].get_ptr<std::string*>()) {
-        answers[first + index] = std::move(*answer);
-      }
+      part[index]->answer = std::move((*reply->answers)[index]);
     }
   }
-  return answers;
+}
+
+std::optional<api::DaemonStatusResult> DaemonClient::status() {
+  return call<api::DaemonStatusResult>("Status", [] { return Json::object(); });
 }
 
 std::string DaemonClient::problem() {

@@ -1,6 +1,7 @@
 // Calls capsd over Varlink. Whatever is wrong with the daemon, a call only comes back empty.
 #pragma once
 
+#include "engine/store/store.hpp"
 #include "support/file.hpp"
 #include "support/json.hpp"
 #include "support/socket.hpp"
@@ -23,17 +24,17 @@ public:
   // Empty if the daemon is turned off.
   [[nodiscard]] const std::string& socket_path() const { return m_path; }
 
-  // The reply's parameters, or null.
-  Json call(std::string_view method, Json parameters, Duration patience);
+  // Fills in the answers that the daemon has or can get.
+  void ask(const std::string& fingerprint, std::span<Entry* const> entries);
 
-  // An answer for each key, where the daemon has or can get one.
-  std::vector<std::optional<std::string>> ask(const std::string& fingerprint,
-                                              std::span<const std::string_view> keys);
+  std::optional<api::DaemonStatusResult> status();
 
   // Why the last call failed. Empty if it did not, or if no daemon was set up or named.
   std::string problem();
 
 private:
+  template <typename Reply>
+  std::optional<Reply> call(std::string_view method, const std::function<Json()>& parameters);
   Fd connect_to_daemon() const;
 
   std::string m_path;

@@ -3,9 +3,11 @@ protocol_sources = files('job.cpp', 'question.cpp')
 
 engine_sources = files(
   'daemon_client.cpp',
-  'services.cpp',
+  'engine.cpp',
+  'provider.cpp',
   'session.cpp',
   'snapshot.cpp',
+  'snapshot_provider.cpp',
   'store/activity.cpp',
   'store/location.cpp',
   'store/sqlite.cpp',

@@ -1,14 +1,14 @@
 // Where capabilities come from: a toolchain, or a snapshot of one.
 #pragma once
 
-#include "engine/question.hpp"
-#include "model/answers.hpp"
+#include "api.hpp"
+#include "engine/session.hpp"
 
 namespace libcaps {
 
 struct InstructionSet {
   Strings mnemonics;       // sorted
-  bool is_complete = true; // false if the candidates came from another toolchain's table
+  bool is_complete = true; // false if the toolchain does not show its table of instructions
 };
 
 // Each function gives a result for each target or question, or throws if it can give none.
@@ -19,30 +19,35 @@ public:
   virtual Description description() = 0;
   virtual std::string path() = 0;
 
+  // What an answer says of where it came from.
+  virtual api::Toolchain identity() = 0;
+
   // What `all` stands for.
   virtual std::vector<Target> all_targets() = 0;
 
   virtual std::vector<Result<Values>> values(std::span<const Target> targets) = 0;
 
-  // One Existence for each mnemonic.
-  virtual std::vector<Result<std::string>> existence(std::span<const Target> targets,
-                                                     const Strings& mnemonics) = 0;
+  // The hardware constants that it has for a target, where the catalogue lacks some.
+  virtual Constants constants(const Target& target) = 0;
+
+  // One Existence for each mnemonic. This and the next are the assembler's word, errors included.
+  virtual Answers existence(std::span<const Target> targets, const Strings& mnemonics) = 0;
 
   // All that exist, or with a filter those that it lets through.
   virtual std::vector<Result<InstructionSet>>
   instruction_sets(std::span<const Target> targets, bool (*filter)(std::string_view)) = 0;
 
-  virtual std::vector<Result<std::string>> ask(std::span<const Question> questions) = 0;
+  virtual Answers ask(std::span<const Question> questions) = 0;
 
   // For a kind of question that has no text.
-  std::vector<Result<std::string>> ask_each(Question::Kind kind, std::span<const Target> targets) {
-    std::vector<Question> questions;
-    questions.reserve(targets.size());
-    for (const Target& target : targets) {
-      questions.push_back({kind, target.name()});
-    }
-    return ask(questions);
-  }
+  Answers ask_each(Question::Kind kind, std::span<const Target> targets);
+
+  // As existence() and instruction_sets(), without what an assembler takes and the chip lacks.
+  Answers existence_on_chip(std::span<const Target> targets, const Strings& mnemonics);
+  std::vector<Result<InstructionSet>> instruction_sets_on_chip(std::span<const Target> targets);
+
+  // Throws, and says which toolchains do know the target, if this one does not.
+  void require(const Target& target);
 };
 
 } // namespace libcaps

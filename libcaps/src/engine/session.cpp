@@ -2,7 +2,6 @@
 
 #include "engine/workers/dispatch.hpp"
 #include "support/hash.hpp"
-#include "support/scope_exit.hpp"
 
 #include <algorithm>
 
@@ -11,164 +10,40 @@ namespace {
 
 constexpr size_t k_memo_bytes = size_t{1} << 20;
 constexpr size_t k_memo_overhead = 100; // of each entry
-constexpr Duration k_longest_wait_for_turn{5000};
+constexpr Duration k_longest_wait_for_lock{5000};
 
 } // namespace
 
-// One call of ask(). Each step answers what it can, and leaves the rest open for the next.
-class Session::Inquiry {
+// The questions of one call. Each step answers what it can, and leaves the rest open for the next.
+class Session::Lookup {
 public:
-  Inquiry(Session& session, std::span<const Question> questions, Reach reach)
-      : m_session(session), m_toolchain(session.m_toolchain), m_services(*session.m_services),
-        m_store(m_toolchain.is_cacheable ? m_services.store() : nullptr), m_questions(questions),
-        m_reach(reach), m_entries(questions.size()), m_errors(questions.size()),
-        m_original(questions.size()) {
+  // Reads the caches at once.
+  Lookup(Session& session, std::span<const Question> questions)
+      : m_memo(session.m_memo.get()), m_toolchain(session.m_toolchain), m_engine(*session.m_engine),
+        m_store(m_toolchain.is_cacheable ? m_engine.store() : nullptr), m_questions(questions),
+        m_entries(questions.size()), m_errors(questions.size()), m_original(questions.size()) {
     std::unordered_map<std::string_view, size_t> seen(questions.size());
     for (size_t index = 0; index < questions.size(); ++index) {
       m_original[index] = index;
-      if (questions[index].is_safe()) {
-        m_entries[index].key = questions[index].key();
-        m_original[index] = seen.try_emplace(m_entries[index].key, index).first->second;
-        if (m_original[index] == index) {
-          m_open.push_back(&m_entries[index]);
-        }
-      } else if (reach == Reach::anything) {
-        m_uncached.push_back(&m_entries[index]);
-      } else {
-        throw Error(CAPS_BAD_INPUT,
-                    "the daemon assembles only plain instruction lines, and {} is not one; use "
-                    "libcaps or capsctl for it",
-                    quote(questions[index].text));
+      if (!questions[index].is_safe()) {
+        m_uncacheable.push_back(&m_entries[index]);
+        continue;
+      }
+      m_entries[index].key = questions[index].key();
+      m_original[index] = seen.try_emplace(m_entries[index].key, index).first->second;
+      if (m_original[index] == index) {
+        m_open.push_back(&m_entries[index]);
       }
     }
-  }
-
-  std::vector<Result<std::string>> run() {
-    recall();
-    const std::vector<Entry*> unremembered = m_open;
+    read_memo();
+    m_not_in_memo = m_open;
     ask_daemon();
     read_store();
-    if (!m_open.empty() || !m_uncached.empty()) {
-      if (m_reach == Reach::cached) {
-        throw NotCached();
-      }
-      const ScopeExit count([this] { m_services.count(m_counters, m_store != nullptr); });
-      work_out();
-    } else {
-      m_services.count(m_counters, m_read_store);
-    }
-    remember(unremembered);
-
-    std::vector<Result<std::string>> results;
-    results.reserve(m_entries.size());
-    for (const size_t index : m_original) {
-      const auto& error = m_errors[index];
-      results.push_back(error ? Result<std::string>(*error) : m_entries[index].answer.value_or(""));
-    }
-    return results;
   }
 
-private:
-  [[nodiscard]] size_t index_of(const Entry* entry) const {
-    return static_cast<size_t>(entry - m_entries.data());
-  }
+  [[nodiscard]] bool needs_worker() const { return !m_open.empty() || !m_uncacheable.empty(); }
 
-  size_t close_answered() {
-    return std::erase_if(
-        m_open, [this](const Entry* entry) { return entry->answer || m_errors[index_of(entry)]; });
-  }
-
-  void recall() {
-    Memo& memo = m_session.m_memo.get();
-    const std::lock_guard lock(memo.mutex);
-    for (Entry* entry : m_open) {
-      if (const auto found = memo.answers.find(entry->key); found != memo.answers.end()) {
-        entry->answer = found->second;
-      }
-    }
-    m_counters.hits += close_answered();
-  }
-
-  void remember(std::span<Entry* const> entries) {
-    if (entries.size() * k_memo_overhead > k_memo_bytes) {
-      return;
-    }
-    Memo& memo = m_session.m_memo.get();
-    const std::lock_guard lock(memo.mutex);
-    for (const Entry* entry : entries) {
-      if (memo.bytes > k_memo_bytes) {
-        memo.answers.clear();
-        memo.bytes = 0;
-      }
-      if (entry->answer && memo.answers.emplace(entry->key, *entry->answer).second) {
-        memo.bytes += entry->key.size() + entry->answer->size() + k_memo_overhead;
-      }
-    }
-  }
-
-  void ask_daemon() {
-    DaemonClient* daemon = m_store != nullptr && !m_open.empty() ? m_services.daemon() : nullptr;
-    if (daemon == nullptr) {
-      return;
-    }
-    std::vector<std::string_view> keys;
-    keys.reserve(m_open.size());
-    for (const Entry* entry : m_open) {
-      keys.push_back(entry->key);
-    }
-    auto answers = daemon->ask(m_toolchain.fingerprint, keys);
-    for (size_t index = 0; index < keys.size(); ++index) {
-      m_open[index]->answer = std::move(answers[index]);
-    }
-    close_answered();
-  }
-
-  void read_store() {
-    if (m_store != nullptr && !m_open.empty()) {
-      m_store->read(m_toolchain.fingerprint, m_open);
-      m_counters.hits += close_answered();
-      m_read_store = true;
-    }
-  }
-
-  void work_out() {
-    const bool describes =
-        m_questions.size() == 1 && m_questions[0].kind == Question::Kind::description;
-    const Description description = describes ? Description() : m_session.description();
-    if (!describes) {
-      refuse_unknown_targets(description);
-    }
-    bool is_stored = m_store != nullptr && description.is_self_contained && !m_open.empty();
-    std::optional<ProbeLock> turn;
-    if (is_stored) {
-      turn.emplace(m_store->shared_folder(), checksum(m_toolchain.fingerprint + m_open[0]->key));
-      const Deadline deadline = Clock::now() + k_longest_wait_for_turn;
-      for (bool is_mine = false; !is_mine && !m_open.empty();) {
-        is_mine = turn->lock_or_wait(deadline);
-        read_store();
-      }
-    }
-    std::vector<Entry*> entries = m_open;
-    entries.insert(entries.end(), m_uncached.begin(), m_uncached.end());
-    const auto place = [this](const Entry* entry) {
-      return std::pair(m_questions[index_of(entry)].mode(), entry);
-    };
-    if (!std::ranges::is_sorted(entries, {}, place)) {
-      std::ranges::sort(entries, {}, place); // those that can share a run, together
-    }
-    ask_worker(entries, description);
-
-    std::erase_if(m_open, [](const Entry* entry) { return !entry->answer; });
-    if (describes && !m_open.empty()) {
-      is_stored =
-          is_stored && Description::decode(m_open[0]->answer.value_or("")).is_self_contained;
-    }
-    if (is_stored && !m_open.empty()) {
-      m_store->write(m_toolchain.fingerprint, m_open);
-    }
-  }
-
-  // libLLVM would only warn, and then assemble for some other generation.
+  // libLLVM would only warn about an unknown target, and then assemble for some other generation.
   void refuse_unknown_targets(const Description& description) {
     const auto is_refused = [&](const Entry* entry) {
       const std::string_view target = m_questions[index_of(entry)].target;
@@ -182,12 +57,35 @@ private:
       return true;
     };
     std::erase_if(m_open, is_refused);
-    std::erase_if(m_uncached, is_refused);
+    std::erase_if(m_uncacheable, is_refused);
   }
 
-  void ask_worker(std::span<Entry* const> entries, const Description& description) {
+  // If another process is working out the same answers, waits for them and reads them.
+  void take_probe_lock() {
+    if (m_store == nullptr || m_open.empty()) {
+      return;
+    }
+    m_probe_lock.emplace(m_store->shared_folder(),
+                         checksum(m_toolchain.fingerprint + m_open[0]->key));
+    const Deadline deadline = Clock::now() + k_longest_wait_for_lock;
+    for (bool is_locked = false; !is_locked && !m_open.empty();) {
+      is_locked = m_probe_lock->lock_or_wait(deadline);
+      read_store();
+    }
+  }
+
+  void ask_worker(const Description& description) {
+    std::vector<Entry*> entries = m_open;
+    entries.insert(entries.end(), m_uncacheable.begin(), m_uncacheable.end());
     if (entries.empty()) {
       return;
+    }
+    // Questions can share a run of the assembler only if they are next to each other.
+    const auto by_mode = [this](const Entry* entry) {
+      return std::pair(m_questions[index_of(entry)].mode(), entry);
+    };
+    if (!std::ranges::is_sorted(entries, {}, by_mode)) {
+      std::ranges::sort(entries, {}, by_mode);
     }
     std::vector<const Question*> questions;
     questions.reserve(entries.size());
@@ -195,7 +93,7 @@ private:
       questions.push_back(&m_questions[index_of(entry)]);
     }
     const Deadline start = Clock::now();
-    const auto answers = dispatch(m_services.workers(), m_toolchain, description, questions);
+    const Answers answers = dispatch(m_engine.workers(), m_toolchain, description, questions);
     for (size_t at = 0; at < entries.size(); ++at) {
       if (const Error* error = answers[at].error()) {
         m_errors[index_of(entries[at])] = *error;
@@ -211,40 +109,157 @@ private:
         std::chrono::floor<std::chrono::microseconds>(Clock::now() - start).count());
   }
 
-  Session& m_session;
+  // Stores what the worker answered.
+  void write_store() {
+    std::erase_if(m_open, [](const Entry* entry) { return !entry->answer; });
+    if (m_store != nullptr && !m_open.empty()) {
+      m_store->write(m_toolchain.fingerprint, m_open);
+    }
+  }
+
+  Answers finish() {
+    m_engine.count(m_counters, m_has_read_store || m_counters.misses > 0);
+    write_memo();
+    Answers answers;
+    answers.reserve(m_entries.size());
+    for (const size_t index : m_original) {
+      const auto& error = m_errors[index];
+      answers.push_back(error ? Result<std::string>(*error) : m_entries[index].answer.value_or(""));
+    }
+    return answers;
+  }
+
+private:
+  [[nodiscard]] size_t index_of(const Entry* entry) const {
+    return static_cast<size_t>(entry - m_entries.data());
+  }
+
+  size_t close_answered() {
+    return std::erase_if(m_open, [](const Entry* entry) { return entry->answer.has_value(); });
+  }
+
+  void read_memo() {
+    const std::lock_guard lock(m_memo.mutex);
+    for (Entry* entry : m_open) {
+      if (const auto found = m_memo.answers.find(entry->key); found != m_memo.answers.end()) {
+        entry->answer = found->second;
+      }
+    }
+    m_counters.hits += close_answered();
+  }
+
+  void write_memo() {
+    if (m_not_in_memo.size() * k_memo_overhead > k_memo_bytes) {
+      return;
+    }
+    const std::lock_guard lock(m_memo.mutex);
+    for (const Entry* entry : m_not_in_memo) {
+      if (m_memo.bytes > k_memo_bytes) {
+        m_memo.answers.clear();
+        m_memo.bytes = 0;
+      }
+      if (entry->answer && m_memo.answers.emplace(entry->key, *entry->answer).second) {
+        m_memo.bytes += entry->key.size() + entry->answer->size() + k_memo_overhead;
+      }
+    }
+  }
+
+  void ask_daemon() {
+    DaemonClient* daemon = m_store != nullptr && !m_open.empty() ? m_engine.daemon() : nullptr;
+    if (daemon != nullptr) {
+      daemon->ask(m_toolchain.fingerprint, m_open);
+      close_answered();
+    }
+  }
+
+  void read_store() {
+    if (m_store != nullptr && !m_open.empty()) {
+      m_store->read(m_toolchain.fingerprint, m_open);
+      m_counters.hits += close_answered();
+      m_has_read_store = true;
+    }
+  }
+
+  Memo& m_memo;
   const Toolchain& m_toolchain;
-  Services& m_services;
+  Engine& m_engine;
   Store* m_store;
   std::span<const Question> m_questions;
-  Reach m_reach;
   std::vector<Entry> m_entries;
   std::vector<std::optional<Error>> m_errors;
   std::vector<size_t> m_original; // for each question, the first that is the same
   std::vector<Entry*> m_open;
-  std::vector<Entry*> m_uncached;
+  std::vector<Entry*> m_uncacheable;
+  std::vector<Entry*> m_not_in_memo;
+  std::optional<ProbeLock> m_probe_lock;
   Counters m_counters;
-  bool m_read_store = false;
+  bool m_has_read_store = false;
 };
 
-std::vector<Result<std::string>> Session::ask(std::span<const Question> questions, Reach reach) {
-  return Inquiry(*this, questions, reach).run();
-}
-
-Description Session::description(Reach reach) {
-  Memo& memo = m_memo.get();
-  std::unique_lock lock(memo.mutex);
-  if (!memo.description) {
-    lock.unlock();
-    const Question question;
-    Description described = Description::decode(ask({&question, 1}, reach)[0].value());
-    lock.lock();
-    memo.description = std::move(described);
+Answers Session::ask(std::span<const Question> questions) {
+  Lookup lookup(*this, questions);
+  if (lookup.needs_worker()) {
+    const Description described = description();
+    lookup.refuse_unknown_targets(described);
+    if (described.is_self_contained) {
+      lookup.take_probe_lock();
+      lookup.ask_worker(described);
+      lookup.write_store();
+    } else {
+      lookup.ask_worker(described);
+    }
   }
-  return *memo.description;
+  return lookup.finish();
 }
 
-bool Session::is_cacheable(Reach reach) {
-  return m_toolchain.is_cacheable && description(reach).is_self_contained;
+std::optional<Answers> Session::ask_caches(std::span<const Question> questions) {
+  Lookup lookup(*this, questions);
+  return lookup.needs_worker() ? std::nullopt : std::optional(lookup.finish());
+}
+
+Description Session::description() {
+  if (std::optional<Description> known = remembered_description()) {
+    return std::move(*known);
+  }
+  const Question question{Question::Kind::description};
+  Lookup lookup(*this, {&question, 1});
+  lookup.take_probe_lock();
+  lookup.ask_worker({});
+  Description described = remember_description(lookup.finish());
+  if (described.is_self_contained) {
+    lookup.write_store();
+  }
+  return described;
+}
+
+std::optional<Description> Session::cached_description() {
+  if (std::optional<Description> known = remembered_description()) {
+    return known;
+  }
+  const Question question{Question::Kind::description};
+  const std::optional<Answers> answers = ask_caches({&question, 1});
+  return answers ? std::optional(remember_description(*answers)) : std::nullopt;
+}
+
+// A session with no description has taken all its answers from a cache, which a wrapper's never
+// reach.
+bool Session::is_reusable() {
+  Memo& memo = m_memo.get();
+  const std::lock_guard lock(memo.mutex);
+  return m_toolchain.is_cacheable && (!memo.description || memo.description->is_self_contained);
+}
+
+std::optional<Description> Session::remembered_description() {
+  Memo& memo = m_memo.get();
+  const std::lock_guard lock(memo.mutex);
+  return memo.description;
+}
+
+Description Session::remember_description(const Answers& answers) {
+  Description described = Description::decode(answers.front().value());
+  Memo& memo = m_memo.get();
+  const std::lock_guard lock(memo.mutex);
+  return memo.description.emplace(std::move(described));
 }
 
 } // namespace libcaps

@@ -1,41 +1,38 @@
 // The way of a question: the memo in this process, then capsd, then the store, then a worker.
 #pragma once
 
-#include "engine/services.hpp"
+#include "engine/engine.hpp"
 #include "model/answers.hpp"
 
 #include <unordered_map>
 
 namespace libcaps {
 
-// How far a caller may go for an answer.
-enum class Reach {
-  cached, // throws NotCached instead of waiting for a worker
-  safe,   // refuses sources that are not plain lines
-  anything
-};
-
-struct NotCached : std::exception {};
+// An answer or an error for each question.
+using Answers = std::vector<Result<std::string>>;
 
 // One toolchain, as its files were when it was found. Thread-safe, and usable after fork().
 class Session {
 public:
-  Session(Toolchain toolchain, std::shared_ptr<Services> services)
-      : m_toolchain(std::move(toolchain)), m_services(std::move(services)) {}
+  Session(Toolchain toolchain, std::shared_ptr<Engine> engine)
+      : m_toolchain(std::move(toolchain)), m_engine(std::move(engine)) {}
 
   [[nodiscard]] const Toolchain& toolchain() const { return m_toolchain; }
 
-  // An answer or an error for each question. Throws if the toolchain can answer nothing at all.
-  std::vector<Result<std::string>> ask(std::span<const Question> questions,
-                                       Reach reach = Reach::anything);
+  // Both throw if the toolchain can answer nothing at all.
+  Answers ask(std::span<const Question> questions);
+  Description description();
 
-  Description description(Reach reach = Reach::anything);
+  // The same, or nothing if that would take a worker.
+  std::optional<Answers> ask_caches(std::span<const Question> questions);
+  std::optional<Description> cached_description();
 
-  // Whether its answers hold for as long as its files do. Not so for a wrapper.
-  bool is_cacheable(Reach reach = Reach::anything);
+  // False once the toolchain has proved to be a wrapper. What that runs may change unseen, so the
+  // answers in this session's memo must serve no later call.
+  bool is_reusable();
 
 private:
-  class Inquiry;
+  class Lookup;
 
   struct Memo {
     std::mutex mutex;
@@ -44,8 +41,11 @@ private:
     std::optional<Description> description;
   };
 
+  std::optional<Description> remembered_description();
+  Description remember_description(const Answers& answers);
+
   Toolchain m_toolchain;
-  std::shared_ptr<Services> m_services;
+  std::shared_ptr<Engine> m_engine;
   PerProcess<Memo> m_memo;
 };
 

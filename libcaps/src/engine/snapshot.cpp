@@ -1,8 +1,7 @@
 #include "engine/snapshot.hpp"
 
-#include "catalogue/spellings.hpp"
+#include "model/json.hpp"
 #include "support/file.hpp"
-#include "support/hash.hpp"
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
@@ -13,221 +12,149 @@ namespace {
 constexpr std::string_view k_snapshot_format = "libcaps-snapshot";
 constexpr int k_snapshot_version = 1;
 
-bool is_list_of_names(const Json& list) {
-  return list.is_array() && std::ranges::all_of(list, &Json::is_string);
+void for_each_section(auto& capabilities, auto visit) {
+  visit("asmCaps", capabilities.asm_caps);
+  visit("archCaps", capabilities.arch_caps);
+  visit("regCaps", capabilities.reg_caps);
+  visit("asmBugs", capabilities.asm_bugs);
+  visit("toolchainCaps", capabilities.toolchain_caps);
+  visit("hardware", capabilities.hardware);
 }
 
-bool is_number_or_flag(const Json& value) {
-  return value.is_boolean() ||
-         (value.is_number_unsigned() ? value.get<uint64_t>() <= INT64_MAX
-                                     : value.is_number_integer() && is_known(value.get<Value>()));
+// The lists of an entry name a section's key without its section.
+std::string listed_name(const Key& key) {
+  return is_bare(key) ? qualified_name(key) : std::string(key.name);
 }
 
-// What is wrong with one target's entry; empty if nothing is.
-std::string fault_in(const Json& entry) {
-  for (const std::string_view section : k_sections) {
-    const Json& keys = member(entry, section);
-    if (!keys.is_object()) {
-      return fmt::format("lacks the section {}", section);
+api::SnapshotEntry entry_of(const Values& values) {
+  api::SnapshotEntry entry{capabilities_of(values), k_catalogue_revision};
+  ByName<Value>& bare = entry.bare.emplace();
+  Strings& absent = entry.absent.emplace();
+  Strings& not_known = entry.not_known.emplace();
+  for (const Key& key : k_keys) {
+    const Value value = values[index_of(key)];
+    if (is_bare(key) && value == values[index_of(section_key(key))]) {
+      continue;
     }
-    for (const auto& [name, value] : keys.items()) {
-      if (!is_number_or_flag(value)) {
-        return fmt::format("has {} for {}, not a whole number", quote(dump_json(value)),
-                           quote(name));
-      }
-    }
-  }
-  for (const char* list : {"absent", "isa"}) {
-    if (entry.contains(list) && !is_list_of_names(entry[list])) {
-      return fmt::format("has an \"{}\" that is not a list of names", list);
+    if (!is_known(value)) {
+      (value == k_absent ? absent : not_known).push_back(listed_name(key));
+    } else if (is_bare(key)) {
+      bare.emplace(key.name, value);
     }
   }
-  return "";
+  std::ranges::sort(absent);
+  std::ranges::sort(not_known);
+  return entry;
 }
 
-class SnapshotProvider final : public Provider {
-public:
-  explicit SnapshotProvider(const std::string& path)
-      : m_path(path), m_snapshot(read_snapshot(path)) {}
-
-  Description description() override {
-    const Json& stated = member(member(m_snapshot, "toolchain"), "version");
-    const std::string version = stated.is_string() ? stated.get<std::string>() : "";
-    Strings processors;
-    for (const Target& target : all_targets()) {
-      processors.push_back(target.processor);
-    }
-    return {digest(dump_json(m_snapshot)).substr(0, 16), "snapshot", version, "", processors};
+// The back ends of one LLVM give the same answers. Naming only LLVM's version lets their snapshots
+// be the same byte for byte. A comgr that hides its LLVM is named by its own version.
+std::string snapshot_version_of(const Description& toolchain) {
+  if (toolchain.kind != "comgr") {
+    return toolchain.version;
   }
-
-  std::string path() override { return m_path; }
-
-  std::vector<Target> all_targets() override {
-    std::vector<Target> targets;
-    for (const auto& entry : m_snapshot.at("targets").items()) {
-      targets.push_back(parse_target(entry.key()));
-    }
-    std::ranges::sort(targets, precedes, &Target::name);
-    return targets;
-  }
-
-  std::vector<Result<Values>> values(std::span<const Target> targets) override {
-    return for_each(targets, [](const Json& entry) {
-      const Json& absent = member(entry, "absent");
-      Values values;
-      for (const Key& key : k_keys) {
-        const Json& value = member(member(entry, key.section), key.name);
-        if (value.is_null()) {
-          values.push_back(std::ranges::count(absent, Json(key.name)) > 0 ? k_absent : k_unknown);
-        } else {
-          values.push_back(value.is_boolean() ? static_cast<Value>(value.get<bool>())
-                                              : value.get<Value>());
-        }
-      }
-      complete_bare_values(nullptr, values);
-      return values;
-    });
-  }
-
-  std::vector<Result<std::string>> existence(std::span<const Target> targets,
-                                             const Strings& mnemonics) override {
-    return for_each(targets, [&](const Json& entry) {
-      const Strings listed = instructions_in(entry, nullptr).mnemonics;
-      std::string answer;
-      for (const std::string& mnemonic : mnemonics) {
-        if (bare_mnemonic(mnemonic) != mnemonic) {
-          throw Error(CAPS_NOT_KNOWN, "a snapshot does not list encodings such as {}", mnemonic);
-        }
-        const bool exists = std::ranges::binary_search(listed, mnemonic);
-        answer += static_cast<char>(exists ? Existence::exists : Existence::not_on_target);
-      }
-      return answer;
-    });
-  }
-
-  std::vector<Result<InstructionSet>> instruction_sets(std::span<const Target> targets,
-                                                       bool (*filter)(std::string_view)) override {
-    return for_each(targets, [&](const Json& entry) { return instructions_in(entry, filter); });
-  }
-
-  std::vector<Result<std::string>> ask(std::span<const Question> /*questions*/) override {
-    throw Error(CAPS_NOT_KNOWN, "this needs an assembler, and {} is a snapshot", quote(m_path));
-  }
-
-private:
-  template <typename Read, typename T = std::invoke_result_t<Read, const Json&>>
-  std::vector<Result<T>> for_each(std::span<const Target> targets, Read read) const {
-    std::vector<Result<T>> results;
-    for (const Target& target : targets) {
-      // No key depends on xnack or sramecc, so the bare processor stands for a target with them.
-      const Json& exact = member(m_snapshot.at("targets"), target.name());
-      const Json& entry =
-          exact.is_null() ? member(m_snapshot.at("targets"), target.processor) : exact;
-      if (entry.is_null()) {
-        results.emplace_back(Error(CAPS_UNSUPPORTED_TARGET, "the snapshot {} does not hold {}",
-                                   quote(m_path), target.name()));
-      } else {
-        results.emplace_back(read(entry));
-      }
-    }
-    return results;
-  }
-
-  InstructionSet instructions_in(const Json& entry, bool (*filter)(std::string_view)) const {
-    if (!entry.contains("isa")) {
-      throw Error(CAPS_NOT_KNOWN, "the snapshot {} was made without --isa", quote(m_path));
-    }
-    auto mnemonics = entry["isa"].get<Strings>();
-    if (filter != nullptr) {
-      std::erase_if(mnemonics, std::not_fn(filter));
-    }
-    return {mnemonics};
-  }
-
-  std::string m_path;
-  Json m_snapshot;
-};
+  return toolchain.llvm_version.empty() ? "comgr " + toolchain.version : toolchain.llvm_version;
+}
 
 } // namespace
 
-Json sections_of(const Values& values) {
-  Json sections;
-  for (const std::string_view section : k_sections) {
-    Json& keys = sections[section] = Json::object();
+std::string qualified_name(const Key& key) { return fmt::format("{}.{}", key.section, key.name); }
+
+api::Capabilities capabilities_of(const Values& values) {
+  api::Capabilities capabilities;
+  for_each_section(capabilities, [&](std::string_view section, auto& keys) {
     for (const Key& key : section_keys()) {
       if (const Value value = values[index_of(key)]; key.section == section && is_known(value)) {
-        keys.emplace(key.name, section == "asmBugs" ? Json(value != 0) : Json(value));
+        keys.emplace(key.name, value);
       }
     }
-  }
-  return sections;
+  });
+  return capabilities;
 }
 
-Json make_snapshot(Provider& provider, std::span<const Target> targets, bool with_isa) {
-  const auto values = provider.values(targets);
-  const auto sets = with_isa ? provider.instruction_sets(targets, nullptr)
-                             : std::vector<Result<InstructionSet>>();
-  Json entries = Json::object();
-  for (size_t index = 0; index < targets.size(); ++index) {
-    Json& entry = entries[targets[index].name()] = sections_of(values[index].value());
-    Strings absent;
-    for (const Key& key : section_keys()) {
-      if (values[index].value()[index_of(key)] == k_absent) {
-        absent.emplace_back(key.name);
-      }
+ByName<Value> recorded_values(const api::SnapshotEntry& entry) {
+  ByName<Value> values;
+  const auto add_section = [&values](std::string_view section, const auto& keys) {
+    for (const auto& [name, value] : keys) {
+      values.emplace(fmt::format("{}.{}", section, name), value);
     }
-    std::ranges::sort(absent);
-    entry["absent"] = absent;
-    if (with_isa) {
-      entry["isa"] = sets[index].value().mnemonics;
-    }
-  }
-  // The back ends of one LLVM agree, so only that version is named, and their files are the same.
-  const Description toolchain = provider.description();
-  const bool hides_llvm = toolchain.kind == "comgr" && toolchain.llvm_version.empty();
-  const std::string version =
-      toolchain.kind == "comgr" ? toolchain.llvm_version : toolchain.version;
-  return {{"format", k_snapshot_format},
-          {"version", k_snapshot_version},
-          {"toolchain", {{"version", hides_llvm ? "comgr " + toolchain.version : version}}},
-          {"targets", std::move(entries)}};
-}
-
-Json read_snapshot(const std::string& path) {
-  Json snapshot = parse_json(read_input(path), quote(path));
-  const auto refuse = [&](const std::string& fault) {
-    throw Error(CAPS_BAD_INPUT, "{} {}", quote(path), fault);
   };
-  if (member(snapshot, "format") != k_snapshot_format) {
-    refuse("is not a libcaps snapshot; make one with `capsctl snapshot`");
-  }
-  if (const Json& version = member(snapshot, "version"); version != k_snapshot_version) {
-    refuse(fmt::format("is a snapshot of version {}, and this libcaps reads {}",
-                       quote(dump_json(version)), k_snapshot_version));
-  }
-  if (!snapshot["targets"].is_object() || snapshot["targets"].empty()) {
-    refuse("holds no targets");
-  }
-  Json canonical;
-  for (const auto& [name, entry] : snapshot["targets"].items()) {
-    if (const std::string fault = fault_in(entry); !fault.empty()) {
-      refuse(fmt::format("is damaged: {} {}", quote(name), fault));
-    }
-    if (entry.contains("isa") && !std::is_sorted(entry["isa"].begin(), entry["isa"].end())) {
-      std::sort(entry["isa"].begin(), entry["isa"].end());
-    }
-    if (!canonical.emplace(parse_target(name).name(), std::move(entry)).second) {
-      refuse(fmt::format("holds {} twice", quote(name)));
+  for_each_section(entry, add_section);
+  add_section(k_bare_section, entry.bare.value_or(ByName<Value>()));
+  for (const auto& [names, value] :
+       {std::pair(items_of(entry.absent), k_absent), {items_of(entry.not_known), k_unknown}}) {
+    for (const std::string& name : names) {
+      const Key* key = contains(name, ".") ? nullptr : find_key(name);
+      values.emplace(key != nullptr ? qualified_name(section_key(*key)) : name, value);
     }
   }
-  snapshot["targets"] = std::move(canonical);
+  return values;
+}
+
+Values values_in(const api::SnapshotEntry& entry, const Target& target) {
+  const ByName<Value> recorded = recorded_values(entry);
+  Values values(k_keys.size(), k_unknown);
+  for (const Key& key : k_keys) {
+    if (const auto found = recorded.find(qualified_name(key)); found != recorded.end()) {
+      values[index_of(key)] = found->second;
+    } else if (is_bare(key) && entry.bare && key.since <= entry.catalogue.value_or(1)) {
+      values[index_of(key)] = values[index_of(section_key(key))];
+    }
+  }
+  if (entry.catalogue.value_or(1) < k_catalogue_revision) {
+    complete_bare_values(target.entry, values);
+  }
+  return values;
+}
+
+Snapshot make_snapshot(Provider& provider, std::span<const Target> targets, bool with_isa) {
+  Snapshot snapshot{{}, std::string(k_snapshot_format), k_snapshot_version};
+  const auto values = provider.values(targets);
+  const auto sets =
+      with_isa ? provider.instruction_sets_on_chip(targets) : std::vector<Result<InstructionSet>>();
+  for (size_t index = 0; index < targets.size(); ++index) {
+    auto& entry = snapshot.targets[targets[index].name()] = entry_of(values[index].value());
+    if (with_isa) {
+      entry.isa = sets[index].value().mnemonics;
+      entry.isa_complete = sets[index].value().is_complete;
+    }
+  }
+  snapshot.toolchain.version = snapshot_version_of(provider.description());
   return snapshot;
 }
 
-std::string snapshot_text(const Json& snapshot) { return dump_json(snapshot, 2) + "\n"; }
+Snapshot read_snapshot(const std::string& path) {
+  Json json = parse_json(read_input(path), quote(path));
+  if (member(json, "format") != k_snapshot_format) {
+    throw Error(CAPS_BAD_INPUT, "{} is not a libcaps snapshot; make one with `capsctl snapshot`",
+                quote(path));
+  }
+  if (const Json& version = member(json, "version"); version != k_snapshot_version) {
+    throw Error(CAPS_BAD_INPUT, "{} is a snapshot of version {}, and this libcaps reads {}",
+                quote(path), quote(dump_json(version)), k_snapshot_version);
+  }
+  Snapshot snapshot;
+  try {
+    snapshot = from_json<Snapshot>(std::move(json));
+  } catch (const Error& error) {
+    throw Error(CAPS_BAD_INPUT, "{} is damaged: {}", quote(path), error.what());
+  }
+  if (snapshot.targets.empty()) {
+    throw Error(CAPS_BAD_INPUT, "{} holds no targets", quote(path));
+  }
+  for (auto& [name, entry] : std::exchange(snapshot.targets, {})) {
+    if (entry.isa) {
+      std::ranges::sort(*entry.isa);
+    }
+    if (!snapshot.targets.emplace(parse_target(name).name(), std::move(entry)).second) {
+      throw Error(CAPS_BAD_INPUT, "{} holds {} twice", quote(path), quote(name));
+    }
+  }
+  return snapshot;
+}
 
-std::shared_ptr<Provider> open_snapshot(const std::string& path) {
-  return std::make_shared<SnapshotProvider>(path);
+std::string snapshot_text(Snapshot snapshot) {
+  return dump_json(to_json(std::move(snapshot)), 2) + "\n";
 }
 
 } // namespace libcaps

@@ -1,24 +1,31 @@
-// A toolchain's answers as a JSON file; schemas/snapshot.schema.json gives the format.
+// A toolchain's answers as a file; schemas/snapshot.schema.json gives the format.
 #pragma once
 
 #include "engine/provider.hpp"
-#include "support/json.hpp"
-
-#include <memory>
 
 namespace libcaps {
 
-// {"asmCaps": {...}, "archCaps": {...}, ...}, without the keys that have no value.
-Json sections_of(const Values& values);
+using Snapshot = api::SnapshotResult;
+
+// "asmCaps.HasMFMA", or "bare.HasMFMA" for a bare row.
+std::string qualified_name(const Key& key);
+
+// The keys of each section that have a value.
+api::Capabilities capabilities_of(const Values& values);
+
+// Each key that an entry speaks of, as "section.key" or "bare.key", with k_absent or k_unknown
+// where it has no value. A bare key is there only if it differs from its section's.
+ByName<Value> recorded_values(const api::SnapshotEntry& entry);
+
+// One value for each of k_keys, whichever revision of the catalogue made the entry.
+Values values_in(const api::SnapshotEntry& entry, const Target& target);
 
 // Throws if any target has no answer: a partial baseline would pass for a whole one.
-Json make_snapshot(Provider& provider, std::span<const Target> targets, bool with_isa);
+Snapshot make_snapshot(Provider& provider, std::span<const Target> targets, bool with_isa);
 
-// Checked, with its targets under their canonical names. Throws CAPS_BAD_INPUT.
-Json read_snapshot(const std::string& path);
+// With its targets under their canonical names. Throws CAPS_BAD_INPUT.
+Snapshot read_snapshot(const std::string& path);
 
-std::string snapshot_text(const Json& snapshot);
-
-std::shared_ptr<Provider> open_snapshot(const std::string& path);
+std::string snapshot_text(Snapshot snapshot);
 
 } // namespace libcaps

@@ -1,5 +1,6 @@
 #include "engine/toolchain_provider.hpp"
 
+#include "catalogue/mnemonics.hpp"
 #include "catalogue/spellings.hpp"
 
 #include <algorithm>
@@ -7,31 +8,53 @@
 
 namespace libcaps {
 
-Values values_from(const Target& target, std::string_view probes_answer) {
-  return derive(target.entry, decode_objections(probes_answer));
+api::Toolchain ToolchainProvider::identity() {
+  const Description described = description();
+  return {described.id, described.kind, path(), described.version,
+          unless_empty(m_session->toolchain().launcher)};
 }
 
 std::vector<Target> ToolchainProvider::all_targets() {
   std::vector<Target> targets;
   for (const std::string& name : description().targets) {
-    if (const Processor* entry = find_processor(name); entry != nullptr && entry->members.empty()) {
-      targets.push_back({name, {}, {}, entry});
+    if (!precedes(name, "gfx800") && !name.ends_with("-generic")) {
+      targets.push_back(parse_target(name));
     }
   }
   return targets;
 }
 
 std::vector<Result<Values>> ToolchainProvider::values(std::span<const Target> targets) {
+  std::vector<Question> questions;
+  for (const Target& target : targets) {
+    questions.push_back({Question::Kind::probes, target.name()});
+    if (takes_constants_from_toolchain(target.entry)) {
+      questions.push_back({Question::Kind::constants, target.processor});
+    }
+  }
+  const Answers answers = ask(questions);
+  const Result<std::string> no_constants = std::string();
   std::vector<Result<Values>> results;
-  for (const Result<std::string>& answer : ask_each(Question::Kind::probes, targets)) {
-    const Target& target = targets[results.size()];
-    results.push_back(answer.map([&](const auto& text) { return values_from(target, text); }));
+  auto answer = answers.begin();
+  for (const Target& target : targets) {
+    const auto& probes = *answer++;
+    const auto& constants = takes_constants_from_toolchain(target.entry) ? *answer++ : no_constants;
+    if (const Error* error = probes.error() != nullptr ? probes.error() : constants.error()) {
+      results.emplace_back(*error);
+    } else {
+      results.emplace_back(derive(target.entry, decode_objections(probes.value()),
+                                  decode_constants(constants.value())));
+    }
   }
   return results;
 }
 
-std::vector<Result<std::string>> ToolchainProvider::existence(std::span<const Target> targets,
-                                                              const Strings& mnemonics) {
+Constants ToolchainProvider::constants(const Target& target) {
+  const Question question{Question::Kind::constants, target.processor};
+  return decode_constants(ask({&question, 1})[0].value());
+}
+
+Answers ToolchainProvider::existence(std::span<const Target> targets, const Strings& mnemonics) {
   Strings groups;
   for (std::span rest(mnemonics); !rest.empty();) {
     const size_t count = std::min(rest.size(), k_mnemonics_per_question);
@@ -45,7 +68,7 @@ std::vector<Result<std::string>> ToolchainProvider::existence(std::span<const Ta
     }
   }
   const auto answers = ask(questions);
-  std::vector<Result<std::string>> results(targets.size(), std::string());
+  Answers results(targets.size(), std::string());
   for (size_t index = 0; index < answers.size(); ++index) {
     Result<std::string>& result = results[index / groups.size()];
     if (result.error() == nullptr) {
@@ -55,26 +78,12 @@ std::vector<Result<std::string>> ToolchainProvider::existence(std::span<const Ta
   return results;
 }
 
+// Our own list stands in for the table of a toolchain that does not show one.
 InstructionSet ToolchainProvider::candidates() {
-  InstructionSet set;
-  const auto add_table_of = [&](Session& session) {
-    const Question question{Question::Kind::mnemonics};
-    const std::string table = session.ask({&question, 1}, m_reach)[0].value();
-    for (const std::string_view name : split(table, " ")) {
-      set.mnemonics.emplace_back(name);
-    }
-  };
-  add_table_of(*m_session);
-  if (set.mnemonics.empty()) {
-    set.is_complete = false;
-    for_each_other(add_table_of);
-  }
-  if (set.mnemonics.empty()) {
-    throw Error(CAPS_NOT_KNOWN,
-                "neither {} nor any installed toolchain shows its table of instructions; name the "
-                "assembler itself, or ask for names with `has`",
-                path());
-  }
+  const Question question{Question::Kind::mnemonics};
+  const std::string table = ask({&question, 1})[0].value();
+  const auto names = table.empty() ? listed_mnemonics() : split(table, " ");
+  InstructionSet set{{names.begin(), names.end()}, !table.empty()};
   std::ranges::move(all_spelt_names(), std::back_inserter(set.mnemonics));
   std::ranges::sort(set.mnemonics);
   set.mnemonics.erase(std::ranges::unique(set.mnemonics).begin(), set.mnemonics.end());
@@ -104,56 +113,47 @@ ToolchainProvider::instruction_sets(std::span<const Target> targets,
   return sets;
 }
 
-std::vector<Result<std::string>> ToolchainProvider::ask(std::span<const Question> questions) {
-  auto answers = m_session->ask(questions, m_reach);
-  std::vector<std::pair<std::string, Description>> others;
+Answers ToolchainProvider::ask(std::span<const Question> questions) {
+  Answers answers = m_toolchains.ask(*m_session, questions);
   std::map<std::string, Error> explained;
   for (size_t index = 0; index < answers.size(); ++index) {
     const Error* error = answers[index].error();
-    if (error == nullptr || error->status() != CAPS_UNSUPPORTED_TARGET) {
-      continue;
+    if (error != nullptr && error->status() == CAPS_UNSUPPORTED_TARGET) {
+      const std::string& target = questions[index].target;
+      if (!explained.contains(target)) {
+        explained.emplace(target, unsupported(target.substr(0, target.find(':'))));
+      }
+      answers[index] = explained.at(target);
     }
-    if (explained.empty()) {
-      for_each_other([&](Session& other) {
-        others.emplace_back(other.toolchain().path, other.description(m_reach));
-      });
-    }
-    const std::string& target = questions[index].target;
-    if (!explained.contains(target)) {
-      explained.emplace(target, unsupported(target.substr(0, target.find(':')), others));
-    }
-    answers[index] = explained.at(target);
   }
   return answers;
 }
 
-Error ToolchainProvider::unsupported(
-    const std::string& processor, const std::vector<std::pair<std::string, Description>>& others) {
-  Strings knowers;
-  for (const auto& [other_path, other] : others) {
-    if (other.knows(processor)) {
-      knowers.push_back(other_path);
+Error ToolchainProvider::unsupported(const std::string& processor) {
+  Strings knowing;
+  if (m_installed.empty()) {
+    m_installed = m_toolchains.all();
+  }
+  for (const auto& other : m_installed) {
+    try {
+      if (m_toolchains.describe(*other).knows(processor)) {
+        knowing.push_back(other->toolchain().path);
+      }
+    } catch (const Error&) { // NOLINT(bugprone-empty-catch): `toolchains` reports a broken one
     }
   }
-  if (knowers.empty() && find_processor(processor) == nullptr) {
+  if (knowing.empty() && find_processor(processor) == nullptr) {
     return not_a_target(processor);
   }
   const Description own = description();
-  return Error(CAPS_UNSUPPORTED_TARGET, "{} {} ({}) does not know {}{}", own.kind, own.version,
-               path(), processor,
-               knowers.empty() ? ", and no installed toolchain does"
-                               : "; these toolchains do: " + join(knowers, ", "));
-}
-
-void ToolchainProvider::for_each_other(const std::function<void(Session&)>& visit) {
-  for (const auto& other : m_others.all()) {
-    try {
-      if (other->toolchain().fingerprint != m_session->toolchain().fingerprint) {
-        visit(*other);
-      }
-    } catch (const Error&) { // NOLINT(bugprone-empty-catch): `toolchains` reports it
-    }
-  }
+  return {CAPS_UNSUPPORTED_TARGET,
+          "{} {} ({}) does not know {}{}",
+          own.kind,
+          own.version,
+          path(),
+          processor,
+          knowing.empty() ? ", and no installed toolchain does"
+                          : "; these toolchains do: " + join(knowing, ", ")};
 }
 
 } // namespace libcaps

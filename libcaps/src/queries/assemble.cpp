@@ -1,28 +1,26 @@
-#include "model/source.hpp"
-#include "queries/operations.hpp"
+#include "queries/assemble.hpp"
 
-#include <nlohmann/json.hpp>
+#include "queries.hpp"
 
 namespace libcaps {
 namespace {
 
 constexpr size_t k_longest_echo = 1000; // of a line, beside each of its diagnostics
+constexpr size_t k_bytes_asked_together = size_t{32} << 20;
 
-class Assembling {
+class AssembleQuery {
 public:
-  Assembling(Provider& provider, const Arguments& arguments, Json& result)
-      : m_provider(provider), m_result(result), m_wave(static_cast<int>(arguments.number("wave"))),
-        m_verifies(arguments.flag("verify")), m_encodes(m_verifies || arguments.flag("encoding")),
-        m_is_file(arguments.has("source")),
-        m_texts(m_is_file ? Strings{arguments.text("source")} : arguments.texts("lines")),
-        m_name(arguments.text("name")) {
-    if (m_is_file && arguments.has("lines")) {
+  AssembleQuery(Provider& provider, const api::AssembleRequest& request)
+      : m_provider(provider), m_request(request), m_wave(static_cast<int>(request.wave)),
+        m_encodes(request.verify || request.encoding),
+        m_texts(request.source ? Strings{*request.source} : request.lines.value_or(Strings())) {
+    if (request.source && request.lines) {
       throw Error(CAPS_BAD_INPUT, "give lines or a file, not both");
     }
     if (m_texts.empty()) {
       throw Error(CAPS_BAD_INPUT, "there is nothing to assemble: give lines or a file");
     }
-    if (arguments.flag("instructions")) {
+    if (request.instructions) {
       for (std::string& text : m_texts) {
         text = without_target_directives(text);
       }
@@ -32,15 +30,17 @@ public:
   [[nodiscard]] size_t size() const { return m_texts.size(); }
 
   // Targets go to the worker together, to keep its threads busy, but not so many as to fill memory.
-  void run(std::span<const Target> targets) {
+  Partial<api::AssembleResult> run(std::span<const Target> targets) {
     size_t bytes = 1;
     for (const std::string& text : m_texts) {
       bytes += text.size() + sizeof(Question);
     }
-    const size_t group = std::max<size_t>(1, (size_t{32} << 20) / bytes);
+    const size_t group = std::max<size_t>(1, k_bytes_asked_together / bytes);
     for (; !targets.empty(); targets = targets.subspan(std::min(group, targets.size()))) {
       run_group(targets.first(std::min(group, targets.size())));
     }
+    m_result.value.toolchain = m_provider.identity();
+    return std::move(m_result);
   }
 
 private:
@@ -52,65 +52,58 @@ private:
         questions.push_back(verdict_question(target, m_wave, text, m_encodes));
       }
     }
-    const auto answers = m_provider.ask(questions);
+    const Answers answers = m_provider.ask(questions);
     auto answer = answers.begin();
     for (const Target& target : targets) {
-      Json entries = Json::array();
+      std::vector<api::Verdict>& verdicts = m_result.value.targets[target.name()];
+      verdicts.reserve(m_texts.size());
       for (const std::string& text : m_texts) {
-        entries.push_back(entry_for(text, *answer++));
+        verdicts.push_back(verdict_on(text, *answer++));
       }
-      if (m_verifies) {
-        verify(target, entries);
+      if (m_request.verify) {
+        verify(target, verdicts);
       }
       warn_if_lenient(target);
-      m_result["targets"][target.name()] = std::move(entries);
     }
   }
 
-  Json entry_for(const std::string& text, const Result<std::string>& answer) {
-    Json entry;
-    entry["source"] = m_is_file ? m_name : text;
-    Json& diagnostics = entry["diagnostics"] = Json::array();
+  api::Verdict verdict_on(const std::string& text, const Result<std::string>& answer) {
+    api::Verdict result{m_request.source ? m_request.name : text};
     if (const Error* error = answer.error()) {
-      add_error(m_result, *error);
-      entry["accepted"] = nullptr;
-      entry["error"] = error->what();
-      return entry;
+      add_error(m_result.errors, *error);
+      result.error = error->what();
+      return result;
     }
-    const Verdict verdict = Verdict::decode(answer.value());
-    entry["accepted"] = verdict.accepted;
+    Verdict verdict = Verdict::decode(answer.value());
+    result.accepted = verdict.accepted;
     if (verdict.diagnostics.empty() && !m_encodes) {
-      return entry;
+      return result;
     }
     const std::vector<SourceLine> lines = scan_source(text);
-    const auto at_line = [&](size_t line) {
-      const bool exists = line > 0 && line <= lines.size();
-      Json place;
-      place["line"] = exists ? Json(line) : Json();
-      place["text"] = exists ? Json(trim(lines[line - 1].text).substr(0, k_longest_echo)) : Json();
-      return place;
-    };
-    for (const Diagnostic& diagnostic : verdict.diagnostics) {
-      Json& item = diagnostics.emplace_back(at_line(diagnostic.line));
-      item["severity"] = diagnostic.is_error ? "error" : "warning";
-      item["message"] = diagnostic.message;
+    for (Diagnostic& diagnostic : verdict.diagnostics) {
+      result.diagnostics.push_back({place_in(lines, diagnostic.line),
+                                    diagnostic.is_error ? "error" : "warning",
+                                    std::move(diagnostic.message)});
     }
     if (m_encodes) {
-      Json& encodings = entry["encodings"] = Json::array();
-      for (const Encoding& encoding : verdict.encodings) {
-        encodings.emplace_back(at_line(encoding.line))["bytes"] = encoding.bytes;
+      result.encodings.emplace().reserve(verdict.encodings.size());
+      for (Encoding& encoding : verdict.encodings) {
+        result.encodings->push_back({static_cast<int64_t>(encoding.line),
+                                     place_in(lines, encoding.line).text.value_or(""),
+                                     std::move(encoding.bytes)});
       }
     }
-    return entry;
+    return result;
   }
 
-  // Bytes to text and back. The text may be spelt otherwise; the bytes may not differ.
-  void verify(const Target& target, Json& entries) {
-    std::map<std::string, std::vector<Json*>> by_bytes;
-    for (Json& entry : entries) {
-      if (entry.contains("encodings")) {
-        for (Json& encoding : entry["encodings"]) {
-          by_bytes[encoding["bytes"]].push_back(&encoding);
+  // Disassembles each distinct encoding and assembles the result. The text may come back spelt
+  // otherwise, but the bytes must be the same.
+  void verify(const Target& target, std::vector<api::Verdict>& verdicts) {
+    std::map<std::string_view, std::vector<api::Encoding*>> by_bytes;
+    for (api::Verdict& verdict : verdicts) {
+      if (verdict.encodings) {
+        for (api::Encoding& encoding : *verdict.encodings) {
+          by_bytes[encoding.bytes].push_back(&encoding);
         }
       }
     }
@@ -118,80 +111,78 @@ private:
     std::vector<Question> questions;
     questions.reserve(by_bytes.size());
     for (const auto& [bytes, uses] : by_bytes) {
-      questions.push_back({Question::Kind::disassembly, target.name(), wave64, bytes});
+      questions.push_back({Question::Kind::disassembly, target.name(), wave64, std::string(bytes)});
     }
-    const auto texts = m_provider.ask(questions);
+    const Answers texts = m_provider.ask(questions);
     for (size_t index = 0; index < texts.size(); ++index) {
       const bool has_text = texts[index].error() == nullptr && !texts[index].value().empty();
       questions[index] =
           verdict_question(target, m_wave, has_text ? texts[index].value() : "s_nop 0", true);
     }
-    const auto again = m_provider.ask(questions);
+    const Answers again = m_provider.ask(questions);
     size_t index = 0;
     for (const auto& [bytes, uses] : by_bytes) {
-      const Json trip = round_trip(bytes, texts[index], again[index]);
-      ++index;
-      for (Json* encoding : uses) {
-        encoding->update(trip);
+      for (api::Encoding* encoding : uses) {
+        add_round_trip(*encoding, texts[index], again[index]);
       }
+      ++index;
     }
   }
 
-  Json round_trip(const std::string& bytes, const Result<std::string>& text,
-                  const Result<std::string>& again) {
+  void add_round_trip(api::Encoding& encoding, const Result<std::string>& text,
+                      const Result<std::string>& again) {
     if (const Error* error = text.error() != nullptr ? text.error() : again.error()) {
-      add_error(m_result, *error);
-      return {{"survives", nullptr}};
+      add_error(m_result.errors, *error);
+      encoding.survives.emplace(std::nullopt);
+      return;
     }
     const Verdict verdict = Verdict::decode(again.value());
     const std::string second = verdict.encodings.empty() ? "" : verdict.encodings[0].bytes;
-    Json trip{{"disassembly", text.value()}, {"survives", false}};
+    encoding.disassembly = text.value();
     if (text.value().empty()) {
-      trip["problem"] = "its bytes do not disassemble as one instruction";
+      encoding.problem = "its bytes do not disassemble as one instruction";
     } else if (!verdict.accepted) {
-      trip["problem"] = fmt::format("its disassembly is rejected: {}", verdict.objection());
-    } else if (second != bytes) {
-      trip["problem"] = "its disassembly assembles to " + second;
-    } else {
-      trip["survives"] = true;
+      encoding.problem = fmt::format("its disassembly is rejected: {}", verdict.objection());
+    } else if (second != encoding.bytes) {
+      encoding.problem = "its disassembly assembles to " + second;
     }
-    return trip;
+    encoding.survives.emplace(!encoding.problem);
   }
 
   void warn_if_lenient(const Target& target) {
-    if (!target.needs_wave64(m_wave) || m_result.contains("errors") ||
-        m_result.contains("warnings")) {
+    if (!target.needs_wave64(m_wave) || !m_result.errors.empty() || !m_result.warnings.empty()) {
       return;
     }
     const Question wave32_only = verdict_question(target, m_wave, "v_cmp_eq_u32 vcc_lo, v0, v1");
     const auto answer = m_provider.ask({&wave32_only, 1})[0];
     if (answer.error() == nullptr && Verdict::decode(answer.value()).accepted) {
-      m_result["warnings"] = Json::array({"in wave64 this toolchain also accepts wave32 operands; "
-                                          "its libLLVM or llvm-mc does not"});
+      m_result.warnings.emplace_back("in wave64 this toolchain also accepts wave32 operands; its "
+                                     "libLLVM or llvm-mc does not");
     }
   }
 
   Provider& m_provider;
-  Json& m_result;
+  const api::AssembleRequest& m_request;
   int m_wave;
-  bool m_verifies;
   bool m_encodes;
-  bool m_is_file;
   Strings m_texts;
-  std::string m_name;
+  Partial<api::AssembleResult> m_result;
 };
 
 } // namespace
 
-Json operations::assemble(Context& context, const Arguments& arguments) {
-  const std::vector<Target> named = context.targets(arguments.with("targets").texts("targets"),
-                                                    static_cast<int>(arguments.number("wave")));
-  Json result{{"targets", Json::object()}};
-  Assembling assembling(context.provider(), arguments, result);
-  context.limit_work(assembling.size(), "lines", named);
-  assembling.run(named);
-  result.update(context.new_result());
-  return result;
+api::SourcePlace place_in(const std::vector<SourceLine>& lines, size_t number) {
+  if (number == 0 || number > lines.size()) {
+    return {};
+  }
+  return {number, std::string(trim(lines[number - 1].text).substr(0, k_longest_echo))};
+}
+
+Partial<api::AssembleResult> run_assemble(Context& context, const api::AssembleRequest& request) {
+  const auto targets = context.targets(request.targets, static_cast<int>(request.wave));
+  AssembleQuery query(context.provider(), request);
+  context.limit_work(query.size(), "lines", targets);
+  return query.run(targets);
 }
 
 } // namespace libcaps

@@ -1,9 +1,10 @@
 // Compares the catalogue's tables with what a toolchain itself says.
+#include "catalogue/known_errors.hpp"
 #include "catalogue/spellings.hpp"
-#include "queries/operations.hpp"
+#include "queries.hpp"
+#include "queries/matrix.hpp"
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 #include <set>
 
 namespace libcaps {
@@ -44,19 +45,13 @@ std::map<std::string_view, Value> our_limits(const Target& target) {
   };
 }
 
-std::vector<uint64_t> version_parts(std::string_view version) {
-  std::vector<uint64_t> parts;
-  for (const std::string_view part : split(version, ".")) {
-    parts.push_back(parse_number(part).value_or(0));
-  }
-  return parts;
-}
-
 class Auditor {
 public:
-  Auditor(Provider& provider, Json& result)
+  Auditor(Provider& provider, api::AuditResult& result)
       : m_provider(provider), m_result(result), m_toolchain(provider.description()),
-        m_targets(provider.all_targets()) {}
+        m_targets(provider.all_targets()) {
+    std::erase_if(m_targets, [](const Target& target) { return target.entry == nullptr; });
+  }
 
   void run() {
     check_target_list();
@@ -64,14 +59,12 @@ public:
     check_matrix();
     find_dead_probes();
     set_known_errors_aside();
-    m_result["targets"] = m_targets.size();
+    m_result.targets = std::ssize(m_targets);
   }
 
 private:
-  void differ(const std::string& target, std::string_view fact, const Json& ours,
-              const Json& theirs) {
-    m_differences.push_back(
-        {{"target", target}, {"fact", fact}, {"ours", ours}, {"theirs", theirs}});
+  void differ(const std::string& target, std::string_view fact, Scalar ours, Scalar theirs) {
+    m_result.differences.push_back({target, std::string(fact), std::move(ours), std::move(theirs)});
   }
 
   // The reverse is no drift: a toolchain may be older than a chip.
@@ -112,11 +105,12 @@ private:
       const Target& target = m_targets[index];
       const Strings& theirs = sets[index].value().mnemonics;
       std::set<std::string> ours;
-      for (const Json& instruction : lists[index].value()) {
-        const std::string mnemonic = instruction["mnemonic"];
+      for (const api::MatrixInstruction& instruction : lists[index].value()) {
+        const std::string& mnemonic = instruction.mnemonic;
         ours.insert(mnemonic);
         std::ranges::copy(other_names(mnemonic, target, &target), std::inserter(ours, ours.end()));
-        if (std::ranges::any_of(instruction["examples"], &Json::is_null)) {
+        if (std::ranges::any_of(instruction.examples,
+                                [](const auto& each) { return !each.second; })) {
           differ(target.name(), mnemonic, true, false);
         }
       }
@@ -136,70 +130,56 @@ private:
         is_alive[index] = is_alive[index] || objections[index].empty();
       }
     }
-    Json& dead = m_result["deadProbes"] = Json::array();
     for (const Key& key : section_keys()) {
       for (const Term& term : terms_in(key.terms)) {
         if (term.kind == Term::Kind::probe && !is_alive[term.index]) {
-          dead.push_back({{"key", key.name}, {"source", k_probes[term.index].source}});
+          m_result.dead_probes.push_back(
+              {std::string(key.name), std::string(k_probes[term.index].source)});
         }
       }
     }
   }
 
-  // An entry names LLVM or comgr, from one version up to but without another.
-  [[nodiscard]] bool is_about_this_toolchain(const Json& known) const {
-    const bool of_comgr = known.at("of") == "comgr";
-    const auto version = version_parts(of_comgr ? m_toolchain.version : m_toolchain.llvm_version);
-    return (!of_comgr || m_toolchain.kind == "comgr") && !version.empty() &&
-           version >= version_parts(known.value("from", "0")) &&
-           version < version_parts(known.value("before", "9999")) &&
-           std::ranges::any_of(
-               m_targets,
-               [&](const Target& target) {
-                 return target.matches(known.at("targets").get<std::string>());
-               });
-  }
-
-  static bool explains(const Json& known, const Json& difference) {
-    const auto is_this_fact = [&](std::string_view pattern) {
-      return matches_glob(pattern, difference.at("fact").get<std::string>());
-    };
-    const std::string facts = known.at("facts");
-    return parse_target(difference.at("target").get<std::string>())
-               .matches(known.at("targets").get<std::string>()) &&
-           std::ranges::any_of(split(facts, " "), is_this_fact) &&
-           known.at("theirs") == difference.at("theirs");
+  [[nodiscard]] bool is_about_this_toolchain(const KnownError& known) const {
+    const std::string& version = known.of_comgr ? m_toolchain.version : m_toolchain.llvm_version;
+    return (!known.of_comgr || m_toolchain.kind == "comgr") && !version.empty() &&
+           is_in_version(known, version) &&
+           std::ranges::any_of(m_targets, [&](const Target& target) {
+             return target.matches(known.targets.view());
+           });
   }
 
   void set_known_errors_aside() {
-    Json& excused = m_result["knownErrors"] = Json::array();
-    Json& stale = m_result["staleErrors"] = Json::array();
-    const Json document = parse_json(catalogue_document("known-errors"), "the known errors");
-    for (const Json& known : document.at("errors")) {
+    for (const KnownError& known : k_known_errors) {
       if (!is_about_this_toolchain(known)) {
         continue;
       }
-      const size_t count = std::erase_if(
-          m_differences, [&](const Json& difference) { return explains(known, difference); });
-      (count > 0 ? excused : stale).emplace_back(known)["count"] = count;
+      const Scalar theirs = known.is_yes_or_no ? Scalar(known.theirs != 0) : Scalar(known.theirs);
+      const size_t count =
+          std::erase_if(m_result.differences, [&](const api::AuditDifference& each) {
+            return each.theirs == theirs && is_about(known, parse_target(each.target), each.fact);
+          });
+      (count > 0 ? m_result.known_errors : m_result.stale_errors)
+          .push_back({known.of_comgr ? "comgr" : "llvm", unless_empty(known.from.view()),
+                      unless_empty(known.before.view()), std::string(known.targets.view()),
+                      std::string(known.facts.view()), theirs, std::string(known.reason.view()),
+                      static_cast<int64_t>(count)});
     }
-    m_result["same"] = m_differences.empty() && stale.empty();
-    m_result["differences"] = m_differences;
+    m_result.same = m_result.differences.empty() && m_result.stale_errors.empty();
   }
 
   Provider& m_provider;
-  Json& m_result;
+  api::AuditResult& m_result;
   Description m_toolchain;
   std::vector<Target> m_targets;
-  std::vector<Json> m_differences;
 };
 
 } // namespace
 
-Json operations::audit(Context& context, const Arguments& /*arguments*/) {
-  Json result = context.new_result();
+Partial<api::AuditResult> run_audit(Context& context, const api::AuditRequest& /*request*/) {
+  api::AuditResult result{{context.provider().identity()}};
   Auditor(context.provider(), result).run();
-  return result;
+  return {result};
 }
 
 } // namespace libcaps

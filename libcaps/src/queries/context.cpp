@@ -4,7 +4,7 @@
 #include "engine/toolchain_provider.hpp"
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
+#include <set>
 
 namespace libcaps {
 namespace {
@@ -13,59 +13,139 @@ constexpr size_t k_most_targets = 1024;
 constexpr size_t k_most_answers = 10'000'000;
 constexpr size_t k_most_remote_answers = 50'000;
 
+// A shell splits an unquoted `Radeon RX 7900 XTX` or `[9, 0, 10]` into several arguments, so
+// arguments that make no sense one by one are tried as one text.
+std::vector<TargetItem> parse_arguments(const Strings& lists) {
+  std::vector<TargetItem> items;
+  for (const std::string& list : lists) {
+    const Result<std::vector<TargetItem>> parsed = attempt([&] { return parse_target_list(list); });
+    if (parsed.error() != nullptr) {
+      const auto joined = attempt([&] { return parse_target_list(join(lists, " ")); });
+      return (joined.error() == nullptr || trim(list).empty() ? joined : parsed).value();
+    }
+    items.insert(items.end(), parsed.value().begin(), parsed.value().end());
+  }
+  return items.empty() ? parse_target_list("") : items;
+}
+
 } // namespace
 
 Provider& Context::provider() {
   if (!m_provider) {
-    m_provider = provider_for(m_name);
+    m_provider = std::make_shared<ToolchainProvider>(m_toolchains.open(m_name), m_toolchains);
   }
   return *m_provider;
 }
 
-std::shared_ptr<Provider> Context::provider_for(const std::string& toolchain_name) const {
-  return std::make_shared<ToolchainProvider>(m_toolchains.open(toolchain_name, m_reach),
-                                             m_toolchains, m_reach);
+bool Context::has_toolchain() const {
+  return m_provider || !m_name.empty() ||
+         (!m_toolchains.is_remote() && !environment("CAPS_TOOLCHAIN").empty());
 }
 
 std::vector<Target> Context::targets(const Strings& lists, int wave) {
+  const auto is_known = [this](const Target& member) {
+    return provider().description().knows(member.processor);
+  };
+  return targets_where(lists, is_known, wave);
+}
+
+std::vector<Target> Context::targets_where(const Strings& lists, const TargetFilter& is_member,
+                                           int wave) {
   std::vector<Target> targets;
-  const auto add = [&targets](const Target& target) {
-    if (std::ranges::find(targets, target) == targets.end()) {
-      targets.push_back(target);
+  std::set<TargetWord> expanded;
+  for (const TargetItem& item : parse_arguments(lists)) {
+    if (const auto* word = std::get_if<TargetWord>(&item);
+        word != nullptr && !expanded.insert(*word).second) {
+      continue;
+    }
+    for (const Target& target : expand(item, is_member, wave)) {
+      if (std::ranges::count(targets, target) == 0) {
+        targets.push_back(target);
+      }
     }
     if (targets.size() > k_most_targets) {
       throw Error(CAPS_BAD_INPUT, "a call may name {} targets at most", k_most_targets);
-    }
-  };
-  std::vector<TargetWord> expanded;
-  for (const TargetItem& item : parse_target_list(join(lists, " "))) {
-    const TargetWord* word = std::get_if<TargetWord>(&item);
-    if (const Family* family = std::get_if<Family>(&item)) {
-      std::ranges::for_each(family->members, add);
-    } else if (word == nullptr) {
-      add(std::get<Target>(item));
-    } else if (std::ranges::count(expanded, *word) > 0) {
-      continue;
-    } else if (expanded.emplace_back(*word) == TargetWord::all) {
-      for (const Target& target : provider().all_targets()) {
-        if ((wave != 32 && wave != 64) || target.has_wave(wave)) {
-          add(target);
-        }
-      }
-    } else if (is_remote()) {
-      throw Error(CAPS_BAD_INPUT, "`native` depends on the caller's view of the devices, which the "
-                                  "daemon lacks; name the targets that Devices gives");
-    } else {
-      for (const std::string& name : native_targets(sysroot_for(""))) {
-        add(parse_target(name));
-      }
     }
   }
   return targets;
 }
 
-Target Context::one_target(const std::string& text) {
-  const std::vector<Target> named = targets({text});
+std::vector<Target> Context::expand(const TargetItem& item, const TargetFilter& is_member,
+                                    int wave) {
+  if (const auto* target = std::get_if<Target>(&item)) {
+    check_with_toolchain(*target, wave);
+    return {*target};
+  }
+  if (const auto* family = std::get_if<Family>(&item)) {
+    return members_of(*family, is_member);
+  }
+  std::vector<Target> targets;
+  if (std::get<TargetWord>(item) == TargetWord::all) {
+    std::ranges::copy_if(provider().all_targets(), std::back_inserter(targets),
+                         [&](const Target& target) { return has_wave(target, wave); });
+  } else if (m_toolchains.is_remote()) {
+    throw Error(CAPS_BAD_INPUT, "`native` depends on the caller's view of the devices, which the "
+                                "daemon lacks; name the targets that Devices gives");
+  } else {
+    std::ranges::transform(native_targets(sysroot_for("")), std::back_inserter(targets),
+                           parse_target);
+  }
+  return targets;
+}
+
+std::vector<Target> Context::members_of(const Family& family, const TargetFilter& is_member) {
+  std::vector<Target> members;
+  Strings left_out;
+  for (const Target& member : family.members) {
+    if (is_member(member)) {
+      members.push_back(member);
+    } else {
+      left_out.push_back(member.name());
+    }
+  }
+  if (members.empty()) {
+    const auto answers = provider().values(family.members);
+    throw Error(CAPS_UNSUPPORTED_TARGET, "no member of {} is known: {}", family.name,
+                answers[0].error()->what());
+  }
+  if (!left_out.empty()) {
+    warnings.push_back(fmt::format("{} leaves out {}, which {} does not know", family.name,
+                                   join(left_out, ", "), provider().path()));
+  }
+  return members;
+}
+
+// Nothing if the catalogue covers the target, or the toolchain does not say.
+std::optional<bool> Context::toolchain_allows(const Target& target, const char* constant) {
+  if (target.entry != nullptr) {
+    return std::nullopt;
+  }
+  const Constants constants = provider().constants(target);
+  const auto found = constants.find(constant);
+  return found == constants.end() ? std::nullopt : std::optional(found->second == 1);
+}
+
+bool Context::has_wave(const Target& target, int wave) {
+  return (wave != 32 && wave != 64) ||
+         toolchain_allows(target, wave == 32 ? "hasWave32" : "hasWave64")
+             .value_or(target.has_wave(wave));
+}
+
+// An assembler takes a feature or a wave size that the processor lacks, and gives wrong verdicts.
+void Context::check_with_toolchain(const Target& target, int wave) {
+  for (const auto& [feature, setting] :
+       {std::pair("sramecc", target.sramecc), {"xnack", target.xnack}}) {
+    if (setting && toolchain_allows(target, feature) == false) {
+      throw Error(CAPS_BAD_INPUT, "{} has no {}", target.processor, feature);
+    }
+  }
+  if (!has_wave(target, wave)) {
+    throw Error(CAPS_BAD_INPUT, "{} has no wave size {}", target.processor, wave);
+  }
+}
+
+Target Context::one_target(const std::string& text, int wave) {
+  const std::vector<Target> named = targets_where({text}, [](const Target&) { return true; }, wave);
   if (named.size() != 1) {
     Strings names;
     std::ranges::transform(named, std::back_inserter(names), &Target::name);
@@ -77,23 +157,10 @@ Target Context::one_target(const std::string& text) {
 
 void Context::limit_work(size_t count, std::string_view what,
                          std::span<const Target> targets) const {
-  const size_t most = is_remote() ? k_most_remote_answers : k_most_answers;
+  const size_t most = m_toolchains.is_remote() ? k_most_remote_answers : k_most_answers;
   if (count * targets.size() > most) {
     throw Error(CAPS_BAD_INPUT, "{} times targets may be {} at most in one call", what, most);
   }
-}
-
-Json Context::new_result() {
-  Json result;
-  result["toolchain"] = toolchain_json(provider().description(), provider().path());
-  return result;
-}
-
-Json toolchain_json(const Description& description, const std::string& path) {
-  return {{"id", description.id},
-          {"kind", description.kind},
-          {"path", path},
-          {"version", description.version}};
 }
 
 } // namespace libcaps

@@ -1,10 +1,9 @@
 #include "catalogue/rule_text.hpp"
-#include "engine/toolchain_provider.hpp"
-#include "queries/operations.hpp"
+#include "queries.hpp"
+#include "queries/keys.hpp"
 #include "toolchain/mode.hpp"
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 
 namespace libcaps {
 namespace {
@@ -33,38 +32,50 @@ std::string reproduction(const Description& toolchain, const std::string& path, 
                      shell_line(is_mc ? mode.llvm_mc_arguments() : mode.clang_arguments()));
 }
 
-} // namespace
+api::KeyValue key_value(const Key& key, const Values& values) {
+  const Value value = values[index_of(key)];
+  return {name_in_answer(key, values), is_known(value) ? std::optional(value) : std::nullopt,
+          std::string(key.meaning)};
+}
 
-Json operations::explain(Context& context, const Arguments& arguments) {
-  const Key& key = key_named(arguments.with("key").text("key"));
-  const Target target = context.one_target(arguments.with("target").text("target"));
-  Provider& provider = context.provider();
+std::vector<api::Probe> probes_of(Provider& provider, const Key& key, const Target& target) {
   const std::string answer = provider.ask_each(Question::Kind::probes, {&target, 1})[0].value();
-  const Value value = values_from(target, answer)[index_of(key)];
-
-  Json result = context.new_result();
-  result.update({{"target", target.name()},
-                 {"key", fmt::format("{}.{}", section_key(key).section, key.name)},
-                 {"value", value == k_absent ? Json() : Json(known_value(key, target, value))},
-                 {"meaning", key.meaning},
-                 {"caveat", text_or_null(key.caveat)},
-                 {"source", key.source},
-                 {"rule", rule_of(key)},
-                 {"probes", Json::array()},
-                 {"command", shell_line({"capsctl", "get", "--no-cache", "--toolchain",
-                                         provider.path(), target.name(), std::string(key.name)})}});
   const auto objections = decode_objections(answer);
+  std::vector<api::Probe> probes;
   for (const size_t index : probes_behind(key)) {
+    const std::string source(k_probes[index].source);
     const Mode mode{target, k_probes[index].wave64 && target.has_wave(32),
                     provider.description().triple_form};
-    result["probes"].push_back({{"source", k_probes[index].source},
-                                {"wave", mode.wave64 ? 64 : target.default_wave()},
-                                {"accepted", objections[index].empty()},
-                                {"message", text_or_null(objections[index])},
-                                {"command", reproduction(provider.description(), provider.path(),
-                                                         mode, k_probes[index].source)}});
+    probes.push_back({source, mode.wave64 ? 64 : target.default_wave(), objections[index].empty(),
+                      unless_empty(objections[index]),
+                      reproduction(provider.description(), provider.path(), mode, source)});
   }
-  return result;
+  return probes;
+}
+
+} // namespace
+
+Partial<api::ExplainResult> run_explain(Context& context, const api::ExplainRequest& request) {
+  const Key& key = key_named(request.key);
+  const Target target = context.one_target(request.target);
+  Provider& provider = context.provider();
+  const Values values = provider.values({&target, 1})[0].value();
+  if (values[index_of(key)] == k_unknown) {
+    throw Error(CAPS_NOT_KNOWN, why_not_known(key, target));
+  }
+  api::ExplainResult result{key_value(key, values), provider.identity(), target.name()};
+  const Key& other = is_bare(key) ? section_key(key) : bare_key(key);
+  if (values[index_of(other)] != values[index_of(key)]) {
+    result.other = key_value(other, values);
+  }
+  const bool derived = is_derived(key, target, values);
+  result.caveat = unless_empty(section_key(key).caveat);
+  result.source = derived ? provider.path() : key.source;
+  result.rule = derived ? "derived from the toolchain, since the catalogue lacks it" : rule_of(key);
+  result.probes = probes_of(provider, key, target);
+  result.command = shell_line(
+      {"capsctl", "get", "--no-cache", "--toolchain", provider.path(), target.name(), request.key});
+  return {result};
 }
 
 } // namespace libcaps

@@ -1,5 +1,8 @@
+#include "queries/matrix.hpp"
+
 #include "catalogue/spellings.hpp"
-#include "queries/operations.hpp"
+#include "model/json.hpp"
+#include "queries.hpp"
 
 #include <algorithm>
 #include <deque>
@@ -51,12 +54,14 @@ public:
   MatrixList(const Target& target, std::vector<Question>& questions)
       : m_target(target), m_first(questions.size()) {
     const std::string_view document = catalogue_document("matrix/" + target.processor);
-    m_list = parse_json(document.empty() ? "[]" : document, "the matrix instructions");
-    for (Json& instruction : m_list) {
-      for (const auto& [wave, example] : instruction["examples"].items()) {
-        Strings lines = other_spellings(example.get<std::string>(), target, &target);
-        lines.insert(lines.begin(), example.get<std::string>());
-        example = nullptr;
+    for (Json& item : parse_json(document.empty() ? "[]" : document, "the matrix instructions")) {
+      m_list.push_back(from_json<api::MatrixInstruction>(std::move(item)));
+    }
+    for (api::MatrixInstruction& instruction : m_list) {
+      for (auto& [wave, example] : instruction.examples) {
+        const std::string usual = std::exchange(example, std::nullopt).value_or("");
+        Strings lines = other_spellings(usual, target, &target);
+        lines.insert(lines.begin(), usual);
         for (const std::string& line : lines) {
           questions.push_back(verdict_question(target, wave == "wave64" ? 64 : 32, line));
           m_examples.push_back(&example);
@@ -67,8 +72,8 @@ public:
     questions.push_back(verdict_question(target, 0, "s_nop 0"));
   }
 
-  Result<Json> finish(std::span<const Question> questions,
-                      std::span<const Result<std::string>> answers) {
+  Result<MatrixInstructions> finish(std::span<const Question> questions,
+                                    std::span<const Result<std::string>> answers) {
     for (const auto& answer : answers.subspan(m_first, m_examples.size() + 1)) {
       if (const Error* error = answer.error()) {
         return *error;
@@ -78,15 +83,14 @@ public:
       return Error(CAPS_NOT_KNOWN, "the catalogue does not cover {}", m_target.processor);
     }
     size_t index = m_first;
-    for (Json* example : m_examples) {
-      if (example->is_null() && Verdict::decode(answers[index].value()).accepted) {
+    for (std::optional<std::string>* example : m_examples) {
+      if (!*example && Verdict::decode(answers[index].value()).accepted) {
         *example = questions[index].text;
       }
       ++index;
     }
-    for (Json& instruction : m_list) {
-      instruction["example"] =
-          instruction["examples"][fmt::format("wave{}", m_target.default_wave())];
+    for (api::MatrixInstruction& instruction : m_list) {
+      instruction.example = instruction.examples[fmt::format("wave{}", m_target.default_wave())];
     }
     return std::move(m_list);
   }
@@ -94,20 +98,22 @@ public:
 private:
   const Target& m_target;
   size_t m_first;
-  Json m_list;
-  std::vector<Json*> m_examples; // for each question, the example that its line may become
+  MatrixInstructions m_list;
+  std::vector<std::optional<std::string>*>
+      m_examples; // for each question, the example that its line may become
 };
 
 } // namespace
 
-std::vector<Result<Json>> matrix_instructions(Provider& provider, std::span<const Target> targets) {
+std::vector<Result<MatrixInstructions>> matrix_instructions(Provider& provider,
+                                                            std::span<const Target> targets) {
   std::vector<Question> questions;
   std::deque<MatrixList> lists;
   for (const Target& target : targets) {
     lists.emplace_back(target, questions);
   }
   const auto answers = provider.ask(questions);
-  std::vector<Result<Json>> results;
+  std::vector<Result<MatrixInstructions>> results;
   results.reserve(lists.size());
   for (MatrixList& list : lists) {
     results.push_back(list.finish(questions, answers));
@@ -115,21 +121,19 @@ std::vector<Result<Json>> matrix_instructions(Provider& provider, std::span<cons
   return results;
 }
 
-Json operations::matrix(Context& context, const Arguments& arguments) {
-  const bool filters = arguments.has("dtype");
-  const auto types =
-      filters ? input_types(arguments.text("dtype")) : std::vector<std::string_view>();
-  const std::vector<Target> named = context.targets(arguments.with("targets").texts("targets"));
-  const auto lists = matrix_instructions(context.provider(), named);
-  Json result = context.new_result();
-  add_by_target(result, named, lists, [&](const Target&, const Json& all) {
-    Json kept = Json::array();
-    std::ranges::copy_if(all, std::back_inserter(kept), [&](const Json& instruction) {
-      return !filters || std::ranges::count(types, instruction["aType"].get<std::string>()) > 0 ||
-             std::ranges::count(types, instruction["bType"].get<std::string>()) > 0;
-    });
-    return kept;
-  });
+Partial<api::MatrixResult> run_matrix(Context& context, const api::MatrixRequest& request) {
+  const auto types = request.dtype ? input_types(*request.dtype) : std::vector<std::string_view>();
+  const auto is_wanted = [&](const api::MatrixInstruction& instruction) {
+    return !request.dtype || std::ranges::count(types, instruction.a_type) > 0 ||
+           std::ranges::count(types, instruction.b_type) > 0;
+  };
+  const std::vector<Target> targets = context.targets(request.targets);
+  Partial<api::MatrixResult> result{{{context.provider().identity()}}};
+  for_each_answer(targets, matrix_instructions(context.provider(), targets), result.errors,
+                  [&](const Target& target, const MatrixInstructions& all) {
+                    auto& listed = result.value.targets[target.name()];
+                    std::ranges::copy_if(all, std::back_inserter(listed), is_wanted);
+                  });
   return result;
 }
 

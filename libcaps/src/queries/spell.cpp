@@ -1,21 +1,21 @@
 #include "catalogue/spellings.hpp"
 #include "model/source.hpp"
-#include "queries/operations.hpp"
+#include "queries.hpp"
+#include "queries/assemble.hpp"
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 #include <set>
 
 namespace libcaps {
 namespace {
 
-// An instruction, and the way through its spellings.
-struct Spot {
+// An instruction of the source, with the spellings that are left to try.
+struct Candidate {
   size_t index = 0; // of its line
   std::string code; // the spelling now on trial; empty once all have failed
   Strings untried;  // the last is next
-  bool is_doubted = false;
-  bool is_settled = false; // accepted on its own, which no later trial can change
+  bool was_rejected = false;
+  bool is_accepted = false; // on its own, which no later trial can change
   std::string objection;
 };
 
@@ -29,35 +29,29 @@ public:
         m_alone(alone || std::ranges::all_of(m_lines, needs_no_context)) {
     for (size_t index = 0; index < m_lines.size(); ++index) {
       if (m_lines[index].kind == SourceLine::Kind::instruction) {
-        m_spots.push_back({index, std::string(m_lines[index].code)});
+        m_candidates.push_back({index, std::string(m_lines[index].code)});
       }
     }
   }
 
-  void run(Json& result) {
+  void run(api::SpellResult& result) {
     pass_over_missing_mnemonics();
     while (m_alone ? try_each_line() : try_whole_source()) {}
-    std::string text;
     const char* copied = m_text.data();
-    Json changes = Json::array();
-    for (const Spot& spot : m_spots) {
-      const std::string_view original = m_lines[spot.index].code;
-      if (spot.code.empty()) {
-        m_problems[spot.index + 1] = spot.objection;
-      } else if (spot.code != original) {
-        text.append(copied, original.begin()).append(spot.code);
+    for (const Candidate& candidate : m_candidates) {
+      const std::string_view original = m_lines[candidate.index].code;
+      if (candidate.code.empty()) {
+        m_problems[candidate.index + 1] = candidate.objection;
+      } else if (candidate.code != original) {
+        result.text.append(copied, original.begin()).append(candidate.code);
         copied = original.end();
-        changes.push_back({{"line", spot.index + 1}, {"from", original}, {"to", spot.code}});
+        result.changes.push_back(
+            {static_cast<int64_t>(candidate.index) + 1, std::string(original), candidate.code});
       }
     }
-    result["text"] = text.append(copied, m_text.end());
-    result["changes"] = std::move(changes);
-    Json& problems = result["problems"] = Json::array();
+    result.text.append(copied, m_text.end());
     for (const auto& [line, reason] : m_problems) {
-      const bool exists = line > 0 && line <= m_lines.size();
-      problems.push_back({{"line", exists ? Json(line) : Json()},
-                          {"text", exists ? Json(trim(m_lines[line - 1].text)) : Json()},
-                          {"reason", reason}});
+      result.problems.push_back({place_in(m_lines, line), reason});
     }
   }
 
@@ -69,22 +63,22 @@ private:
                : line.kind == SourceLine::Kind::blank && !contains(line.text, ":");
   }
 
-  void advance(Spot& spot, std::string_view objection) {
-    if (!std::exchange(spot.is_doubted, true)) {
-      spot.objection = fmt::format("no equivalent on {}: {}", m_target.name(), objection);
+  void advance(Candidate& candidate, std::string_view objection) {
+    if (!std::exchange(candidate.was_rejected, true)) {
+      candidate.objection = fmt::format("no equivalent on {}: {}", m_target.name(), objection);
       try {
-        spot.untried = other_spellings(spot.code, m_target, m_from ? &*m_from : nullptr);
-        std::ranges::reverse(spot.untried);
+        candidate.untried = other_spellings(candidate.code, m_target, m_from ? &*m_from : nullptr);
+        std::ranges::reverse(candidate.untried);
       } catch (const Error& ambiguity) {
-        spot.objection = ambiguity.what();
+        candidate.objection = ambiguity.what();
       }
     }
-    spot.code.clear();
-    while (spot.code.empty() && !spot.untried.empty()) {
-      if (!m_missing.contains(bare_mnemonic(spot.untried.back()))) {
-        spot.code = std::move(spot.untried.back());
+    candidate.code.clear();
+    while (candidate.code.empty() && !candidate.untried.empty()) {
+      if (!m_missing.contains(bare_mnemonic(candidate.untried.back()))) {
+        candidate.code = std::move(candidate.untried.back());
       }
-      spot.untried.pop_back();
+      candidate.untried.pop_back();
     }
   }
 
@@ -93,8 +87,8 @@ private:
   void pass_over_missing_mnemonics() {
     const std::vector<bool> is_certain = certainly_assembled(m_lines);
     std::set<std::string> distinct;
-    for (const Spot& spot : m_spots) {
-      if (std::string name = bare_mnemonic(spot.code); is_mnemonic(name)) {
+    for (const Candidate& candidate : m_candidates) {
+      if (std::string name = bare_mnemonic(candidate.code); is_mnemonic(name)) {
         distinct.insert(std::move(name));
       }
     }
@@ -107,28 +101,28 @@ private:
             is_known ? "instruction not supported on this GPU" : "invalid instruction";
       }
     }
-    for (Spot& spot : m_spots) {
-      const auto missing = m_missing.find(bare_mnemonic(spot.code));
-      if (missing != m_missing.end() && (m_alone || is_certain[spot.index])) {
-        advance(spot, missing->second);
+    for (Candidate& candidate : m_candidates) {
+      const auto missing = m_missing.find(bare_mnemonic(candidate.code));
+      if (missing != m_missing.end() && (m_alone || is_certain[candidate.index])) {
+        advance(candidate, missing->second);
       }
     }
   }
 
   // Each returns whether anything was rejected, and so has moved on to another spelling.
   bool try_each_line() {
-    std::vector<Spot*> asked;
+    std::vector<Candidate*> asked;
     std::vector<Question> questions;
-    for (Spot& spot : m_spots) {
-      if (!spot.is_settled && !spot.code.empty()) {
-        asked.push_back(&spot);
-        questions.push_back(verdict_question(m_target, m_wave, spot.code));
+    for (Candidate& candidate : m_candidates) {
+      if (!candidate.is_accepted && !candidate.code.empty()) {
+        asked.push_back(&candidate);
+        questions.push_back(verdict_question(m_target, m_wave, candidate.code));
       }
     }
     const auto answers = m_provider.ask(questions);
     for (size_t index = 0; index < asked.size(); ++index) {
       const Verdict verdict = Verdict::decode(answers[index].value());
-      asked[index]->is_settled = verdict.accepted;
+      asked[index]->is_accepted = verdict.accepted;
       if (!verdict.accepted) {
         advance(*asked[index], verdict.objection());
       }
@@ -139,9 +133,9 @@ private:
   bool try_whole_source() {
     std::string trial;
     const char* copied = m_text.data();
-    for (const Spot& spot : m_spots) {
-      trial.append(copied, m_lines[spot.index].code.begin()).append(spot.code);
-      copied = m_lines[spot.index].code.end();
+    for (const Candidate& candidate : m_candidates) {
+      trial.append(copied, m_lines[candidate.index].code.begin()).append(candidate.code);
+      copied = m_lines[candidate.index].code.end();
     }
     trial = without_target_directives(trial.append(copied, m_text.end()));
     const Question question{Question::Kind::source, m_target.name(), m_target.needs_wave64(m_wave),
@@ -154,10 +148,10 @@ private:
       }
     }
     bool moved = false;
-    for (Spot& spot : m_spots) {
-      const auto problem = m_problems.find(spot.index + 1);
-      if (problem != m_problems.end() && !spot.code.empty()) {
-        advance(spot, problem->second);
+    for (Candidate& candidate : m_candidates) {
+      const auto problem = m_problems.find(candidate.index + 1);
+      if (problem != m_problems.end() && !candidate.code.empty()) {
+        advance(candidate, problem->second);
         moved = true;
       }
     }
@@ -171,32 +165,26 @@ private:
   std::string_view m_text;
   std::vector<SourceLine> m_lines;
   bool m_alone;
-  std::vector<Spot> m_spots;
+  std::vector<Candidate> m_candidates;
   std::map<std::string, const char*> m_missing; // mnemonics, with the assembler's words for each
   std::map<size_t, std::string> m_problems;     // by line number
 };
 
 } // namespace
 
-Json operations::spell(Context& context, const Arguments& arguments) {
-  const Target target = context.one_target(arguments.with("target").text("target"));
-  const int wave = target.wave(static_cast<int>(arguments.number("wave")));
-  std::optional<Target> from;
-  if (arguments.has("from")) {
-    from = context.one_target(arguments.text("from"));
-  }
-  if (arguments.has("source") == arguments.has("lines")) {
+Partial<api::SpellResult> run_spell(Context& context, const api::SpellRequest& request) {
+  const int wave = static_cast<int>(request.wave);
+  const Target target = context.one_target(request.target, wave);
+  const auto from = request.from ? std::optional(context.one_target(*request.from)) : std::nullopt;
+  if (request.source.has_value() == request.lines.has_value()) {
     throw Error(CAPS_BAD_INPUT, "give either lines or a file to respell");
   }
-  const bool are_lines = arguments.has("lines");
-  const std::string lines = join(arguments.texts("lines"), "\n") + "\n";
-  Json result;
-  Speller(context.provider(), target, from, wave, are_lines ? lines : arguments.text("source"),
-          are_lines)
+  const std::string lines = request.lines ? join(*request.lines, "\n") + "\n" : "";
+  api::SpellResult result{{context.provider().identity()}, target.name()};
+  Speller(context.provider(), target, from, target.wave(wave),
+          request.source ? *request.source : lines, request.lines.has_value())
       .run(result);
-  result.update(context.new_result());
-  result["target"] = target.name();
-  return result;
+  return {std::move(result)};
 }
 
 } // namespace libcaps

@@ -1,113 +1,88 @@
 // Who answers, and the state of the cache.
-#include "queries/operations.hpp"
+#include "queries/status.hpp"
+
+#include "queries.hpp"
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 
 namespace libcaps {
 namespace {
 
 constexpr uint32_t k_days_kept_by_prune = 30;
 
-bool daemon_serves(const Json& daemon, const std::string& fingerprint) {
-  const Json& toolchains = member(daemon, "toolchains");
-  return std::any_of(toolchains.begin(), toolchains.end(), [&](const Json& toolchain) {
-    return member(toolchain, "fingerprint") == fingerprint;
-  });
-}
-
-Store& store_of(Context& context) {
-  Store* store = context.toolchains().services().store();
-  if (store == nullptr) {
-    throw Error(CAPS_BAD_INPUT, "the cache is turned off");
+void add_daemon(DaemonClient& client, const std::string& fingerprint, api::StatusResult& status) {
+  status.socket = client.socket_path();
+  status.daemon = client.status();
+  if (!status.daemon) {
+    if (std::string problem = client.problem(); !problem.empty()) {
+      status.problems.push_back(std::move(problem));
+    }
+    return;
   }
-  return *store;
+  const api::DaemonStatusResult& daemon = *status.daemon;
+  if (daemon.catalogue != k_catalogue_hash) {
+    status.problems.emplace_back("the daemon is of another libcaps version, so it is not used");
+  } else if (std::ranges::count(daemon.toolchains, fingerprint,
+                                &api::ServedToolchain::fingerprint) > 0) {
+    status.answered_by = "daemon";
+    status.counters = daemon.counters;
+  } else {
+    status.problems.emplace_back(
+        "the daemon does not have this toolchain's files, so it is not used");
+  }
+  for (const std::string& problem : daemon.cache.problems) {
+    status.problems.push_back("in the daemon, " + problem);
+  }
 }
 
 } // namespace
 
-Json counters_json(const Counters& counters) {
-  return {{"hits", counters.hits},
-          {"misses", counters.misses},
-          {"failures", counters.failures},
-          {"probes", counters.probes},
-          {"workerCalls", counters.probe_calls},
-          {"workerSeconds", static_cast<double>(counters.probe_microseconds) / 1e6}};
+api::Counters counters_in_answer(const Counters& counters) {
+  const auto count = [](uint64_t value) { return static_cast<int64_t>(value); };
+  return {count(counters.hits),        count(counters.misses),
+          count(counters.failures),    count(counters.probes),
+          count(counters.probe_calls), static_cast<double>(counters.probe_microseconds) / 1e6};
 }
 
-Json store_json(const StoreReport& report) {
-  return {{"path", report.path},   {"answers", report.answers}, {"scopes", report.scopes},
-          {"bytes", report.bytes}, {"limit", report.limit},     {"problems", report.problems}};
-}
-
-// It changes nothing that it reports on, so it never asks the toolchain anything.
-Json operations::status(Context& context, const Arguments& /*arguments*/) {
-  Services& services = context.toolchains().services();
-  Json result{{"answeredBy", "embedded"}, {"toolchain", nullptr}, {"socket", nullptr},
-              {"daemon", nullptr},        {"cache", nullptr},     {"counters", counters_json({})}};
-  Strings problems;
-  std::optional<Toolchain> toolchain;
+// It must change nothing that it reports on, so it never asks the toolchain anything.
+Partial<api::StatusResult> run_status(Context& context, const api::StatusRequest& /*request*/) {
+  api::StatusResult status{"embedded"};
+  std::string fingerprint;
   try {
-    result["toolchain"] = context.provider().path();
-    toolchain = identify_toolchain(context.provider().path());
+    status.toolchain = context.provider().path();
+    const Toolchain toolchain = identify_toolchain(*status.toolchain);
+    fingerprint = toolchain.fingerprint;
+    if (!toolchain.is_cacheable) {
+      status.problems.emplace_back("the toolchain is a script, so its answers are not cached");
+    }
   } catch (const Error& error) {
-    problems.emplace_back(error.what());
+    status.problems.emplace_back(error.what());
   }
-  if (toolchain && !toolchain->is_cacheable) {
-    problems.emplace_back("the toolchain is a script, so its answers are not cached");
+  Engine& engine = context.toolchains().engine();
+  if (Store* store = engine.store()) {
+    status.cache = store->report();
+    status.counters = counters_in_answer(store->counters());
+    std::ranges::copy(status.cache->problems, std::back_inserter(status.problems));
   }
-  if (Store* store = services.store()) {
-    const StoreReport report = store->report();
-    result["cache"] = store_json(report);
-    result["counters"] = counters_json(report.counters);
-    problems.insert(problems.end(), report.problems.begin(), report.problems.end());
+  if (DaemonClient* client = engine.daemon(); client != nullptr && !client->socket_path().empty()) {
+    add_daemon(*client, fingerprint, status);
   }
-  if (DaemonClient* client = services.daemon();
-      client != nullptr && !client->socket_path().empty()) {
-    result["socket"] = client->socket_path();
-    const Json daemon = client->call("Status", Json::object(), std::chrono::seconds(5));
-    if (!daemon.is_object()) {
-      problems.push_back(client->problem());
-    } else if (member(daemon, "catalogue") != k_catalogue_hash) {
-      problems.emplace_back("the daemon is of another libcaps version, so it is not used");
-    } else if (toolchain && daemon_serves(daemon, toolchain->fingerprint)) {
-      result["answeredBy"] = "daemon";
-      result["counters"] = member(daemon, "counters");
-    } else {
-      problems.emplace_back("the daemon does not have this toolchain's files, so it is not used");
-    }
-    for (const Json& problem : member(member(daemon, "cache"), "problems")) {
-      problems.push_back("in the daemon, " +
-                         (problem.is_string() ? problem.get<std::string>() : ""));
-    }
-    result["daemon"] = daemon.is_object() ? daemon : Json();
-  }
-  std::erase(problems, "");
-  result["problems"] = problems;
-  return result;
+  return {status};
 }
 
-Json operations::cache(Context& context, const Arguments& arguments) {
-  const std::string action = lower(arguments.with("action").text("action"));
-  Store& store = store_of(context);
-  std::optional<uint64_t> removed;
-  if (action == "clear") {
-    removed = store.prune(Duration::zero(), 0);
-  } else if (action == "prune") {
-    const uint32_t days = arguments.has("days") ? arguments.number("days") : k_days_kept_by_prune;
-    removed = store.prune(std::chrono::days(days),
-                          arguments.has("size") ? parse_size(arguments.text("size"), "the size")
-                                                : UINT64_MAX);
-  } else if (action != "stats") {
-    throw Error(CAPS_BAD_INPUT, "{} is not stats, prune or clear", quote(action));
+Partial<api::CacheResult> run_cache(Context& context, const api::CacheRequest& request) {
+  Store* store = context.toolchains().engine().store();
+  if (store == nullptr) {
+    throw Error(CAPS_BAD_INPUT, "the cache is turned off");
   }
-  const StoreReport report = store.report();
-  Json result = store_json(report);
-  result["counters"] = counters_json(report.counters);
-  if (removed) {
-    result["removed"] = *removed;
+  std::optional<int64_t> removed;
+  if (request.action == "clear") {
+    removed = store->prune(Duration::zero(), 0);
+  } else if (request.action == "prune") {
+    removed = store->prune(std::chrono::days(request.days.value_or(k_days_kept_by_prune)),
+                           request.size ? parse_size(*request.size, "the size") : UINT64_MAX);
   }
-  return result;
+  return {{store->report(), counters_in_answer(store->counters()), removed}};
 }
 
 } // namespace libcaps

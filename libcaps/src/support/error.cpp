@@ -26,6 +26,22 @@ caps_status status_named(std::string_view name) {
                                        : static_cast<caps_status>(found - k_status_names.begin());
 }
 
+void add_error(Errors& errors, const Error& error) {
+  constexpr size_t most = 100;
+  const auto is_same = [&](const Error& other) {
+    return std::string_view(other.what()) == error.what();
+  };
+  if (errors.size() < most && std::ranges::none_of(errors, is_same)) {
+    errors.push_back(error);
+  }
+}
+
+const Error* worst_of(const Errors& errors) {
+  const auto worst = std::ranges::max_element(
+      errors, {}, [](const Error& error) { return severity(error.status()); });
+  return worst == errors.end() ? nullptr : &*worst;
+}
+
 std::string errno_text(int number) { return std::generic_category().message(number); }
 
 } // namespace libcaps

@@ -68,4 +68,28 @@ private:
   std::variant<T, Error> m_content;
 };
 
+// The function's result, or the Error that it threw.
+template <typename Function> auto attempt(Function function) -> Result<decltype(function())> {
+  try {
+    return function();
+  } catch (const Error& error) {
+    return error;
+  }
+}
+
+using Errors = std::vector<Error>;
+
+// A result of which some parts may have failed without costing the others.
+template <typename T> struct Partial {
+  T value;
+  Errors errors;
+  Strings warnings;
+};
+
+// Passes over one that is already there, and any past the first hundred.
+void add_error(Errors& errors, const Error& error);
+
+// The most severe, or null if there is none.
+const Error* worst_of(const Errors& errors);
+
 } // namespace libcaps

@@ -67,11 +67,4 @@ std::vector<Error> errors_in(const Json& result) {
   return errors;
 }
 
-std::optional<Error> worst_error_in(const Json& result) {
-  const std::vector<Error> errors = errors_in(result);
-  const auto worst = std::ranges::max_element(
-      errors, {}, [](const Error& error) { return severity(error.status()); });
-  return worst == errors.end() ? std::nullopt : std::optional(*worst);
-}
-
 } // namespace libcaps

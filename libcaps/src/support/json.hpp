@@ -25,6 +25,5 @@ Json text_or_null(std::string_view text);
 // A result with several answers lists under "errors" those that it could not give.
 void add_error(Json& result, const Error& error);
 std::vector<Error> errors_in(const Json& result);
-std::optional<Error> worst_error_in(const Json& result);
 
 } // namespace libcaps

@@ -1,5 +1,5 @@
-// A small file beside the store, through which processes count their work and take turns. It is no
-// table, because a write to SQLite would cost a cache hit several times over.
+// A small file beside the store, through which processes count their work and share probes. It is
+// no table, because a write to SQLite would cost a cache hit several times over.
 #pragma once
 
 #include "support/file.hpp"
@@ -32,8 +32,8 @@ Activity read_activity(const std::string& folder);
 void add_counters(const std::string& folder, const Counters& more);
 void note_trouble(const std::string& folder, std::string_view trouble);
 
-// The right to work out one answer, so that others who want it wait instead. It ends with its
-// process, however that ends.
+// A lock on one answer, so that others who want it wait and do not probe for it too. The kernel
+// releases it when its process ends, however that ends.
 class ProbeLock {
 public:
   ProbeLock(const std::string& folder, uint64_t topic);

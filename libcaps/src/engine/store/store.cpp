@@ -269,12 +269,17 @@ std::string Store::shared_folder() {
   return locate() ? m_location.folder : "";
 }
 
-StoreReport Store::report(bool reads_all) {
+Counters Store::counters() { return read_activity(shared_folder()).counters; }
+
+api::CacheState Store::report(bool reads_all) {
   const std::lock_guard lock(stores_mutex);
-  StoreReport report;
+  api::CacheState report;
+  if (reads_all) {
+    report.answers = report.scopes = 0;
+  }
   m_database.reset(); // its cached pages would hide damage
   attempt(Need::existing, [&](Database& database) {
-    report.bytes = bytes_in(database);
+    report.bytes = static_cast<int64_t>(bytes_in(database));
     if (!reads_all) {
       return;
     }
@@ -282,14 +287,12 @@ StoreReport Store::report(bool reads_all) {
         check.step() && check.text(0) != "ok") {
       throw SqliteError(check.text(0));
     }
-    report.answers = static_cast<uint64_t>(database.number("SELECT count(*) FROM answers"));
-    report.scopes =
-        static_cast<uint64_t>(database.number("SELECT count(DISTINCT scope) FROM answers"));
+    report.answers = database.number("SELECT count(*) FROM answers");
+    report.scopes = database.number("SELECT count(DISTINCT scope) FROM answers");
   });
   report.path = path();
-  report.limit = m_limit;
+  report.limit = static_cast<int64_t>(m_limit);
   const Activity activity = read_activity(m_location.folder);
-  report.counters = activity.counters;
 
   struct statvfs disk{};
   const bool exists = access(report.path.c_str(), F_OK) == 0;

@@ -2,6 +2,7 @@
 // loses time and nothing else.
 #pragma once
 
+#include "api.hpp"
 #include "engine/store/activity.hpp"
 #include "engine/store/location.hpp"
 #include "engine/store/sqlite.hpp"
@@ -14,16 +15,6 @@ namespace libcaps {
 struct Entry {
   std::string key;
   std::optional<std::string> answer;
-};
-
-struct StoreReport {
-  std::string path;
-  uint64_t answers = 0;
-  uint64_t scopes = 0;
-  uint64_t bytes = 0;
-  uint64_t limit = 0;
-  Counters counters;
-  Strings problems;
 };
 
 class Store {
@@ -39,12 +30,13 @@ public:
   void write(const std::string& scope, std::span<Entry* const> entries);
 
   void count(const Counters& more);
+  Counters counters();
 
   // The folder for a ProbeLock; empty if the cache is out of use.
   std::string shared_folder();
 
   // With `reads_all` it also checks the whole file, and counts its answers and scopes.
-  StoreReport report(bool reads_all = true);
+  api::CacheState report(bool reads_all = true);
 
   // Removes the answers not used for `age`, then the least recently used down to `size` bytes, and
   // counts them. Throws if it cannot.

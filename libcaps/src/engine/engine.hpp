@@ -7,13 +7,13 @@
 
 namespace libcaps {
 
-// The places that answers come from, shared by the sessions of one handle or one daemon.
-class Services {
+// The daemon, the store and the workers, shared by the sessions of one handle or one daemon.
+class Engine {
 public:
   enum class Use { everything, no_daemon, no_cache };
 
-  explicit Services(Use use = Use::everything, std::string cache_folder = "",
-                    uint64_t cache_limit = 0);
+  explicit Engine(Use use = Use::everything, std::string cache_folder = "",
+                  uint64_t cache_limit = 0);
 
   // Each is null where it is not used.
   [[nodiscard]] Store* store() const { return m_store.get(); }

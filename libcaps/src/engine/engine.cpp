@@ -1,13 +1,13 @@
-#include "engine/services.hpp"
+#include "engine/engine.hpp"
 
 namespace libcaps {
 
-Services::Services(Use use, std::string cache_folder, uint64_t cache_limit)
+Engine::Engine(Use use, std::string cache_folder, uint64_t cache_limit)
     : m_use(use), m_store(use == Use::no_cache
                               ? nullptr
                               : std::make_unique<Store>(std::move(cache_folder), cache_limit)) {}
 
-void Services::count(const Counters& more, bool reached_store) {
+void Engine::count(const Counters& more, bool reached_store) {
   if (m_use == Use::no_daemon) {
     Tally& tally = m_tally.get();
     const std::lock_guard lock(tally.mutex);
@@ -17,7 +17,7 @@ void Services::count(const Counters& more, bool reached_store) {
   }
 }
 
-Counters Services::counted() {
+Counters Engine::counted() {
   Tally& tally = m_tally.get();
   const std::lock_guard lock(tally.mutex);
   return tally.counters;

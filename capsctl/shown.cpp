@@ -1,0 +1,45 @@
+#include "shown.hpp"
+
+#include "catalogue/target.hpp"
+
+namespace capsctl {
+
+std::string shown(const Scalar& value) {
+  if (const auto* flag = std::get_if<bool>(&value)) {
+    return *flag ? "true" : "false";
+  }
+  if (const auto* number = std::get_if<int64_t>(&value)) {
+    return shown(*number);
+  }
+  return std::holds_alternative<std::string>(value) ? shown(std::get<std::string>(value)) : "-";
+}
+
+std::string shown(const Strings& items) {
+  return items.empty() ? "-" : printable(join(items, ", "));
+}
+
+std::string shown_bytes(std::optional<int64_t> bytes) {
+  if (!bytes) {
+    return "-";
+  }
+  int64_t count = *bytes;
+  for (const char* unit : {"B", "KiB", "MiB"}) {
+    if (count < 10240) {
+      return fmt::format("{} {}", count, unit);
+    }
+    count = (count + 512) / 1024;
+  }
+  return fmt::format("{} GiB", count);
+}
+
+std::string shown(const api::Toolchain& toolchain) {
+  return printable(fmt::format("{} {} ({}{})", toolchain.kind, toolchain.version, toolchain.path,
+                               toolchain.launcher ? ", run by " + *toolchain.launcher : ""));
+}
+
+Strings sorted_targets(Strings names) {
+  std::ranges::sort(names, precedes);
+  return names;
+}
+
+} // namespace capsctl

@@ -1,0 +1,39 @@
+// Parts of results as people read them.
+#pragma once
+
+#include "api.hpp"
+
+#include <algorithm>
+
+namespace capsctl {
+
+using namespace libcaps;
+
+// Such as "libLLVM 22.1.8 (/usr/lib/libLLVM.so.22.1)".
+std::string shown(const api::Toolchain& toolchain);
+
+// A value that is not there is "-".
+inline std::string shown(const std::string& text) { return printable(text); }
+inline std::string shown(int64_t number) { return std::to_string(number); }
+std::string shown(const Scalar& value);
+std::string shown(const Strings& items);
+template <typename T> std::string shown(const std::optional<T>& value) {
+  return value ? shown(*value) : "-";
+}
+
+std::string shown_bytes(std::optional<int64_t> bytes);
+
+// By generation, where the map has them by name.
+Strings sorted_targets(Strings names);
+template <typename T> Strings targets_in_order(const ByName<T>& by_target) {
+  Strings names;
+  for (const auto& [name, entry] : by_target) {
+    names.push_back(name);
+  }
+  return sorted_targets(std::move(names));
+}
+
+// Each difference on a line that starts with `indent`.
+void print_changes(const api::Differences& differences, std::string_view indent);
+
+} // namespace capsctl

@@ -1,0 +1,81 @@
+#include "remote_toolchains.hpp"
+
+#include <algorithm>
+
+namespace capsd {
+namespace {
+
+Error not_cached() { return {CAPS_NOT_KNOWN, "the answer is in no cache"}; }
+
+} // namespace
+
+std::shared_ptr<Session> RemoteToolchains::open(const std::string& id) {
+  return for_new_call(m_opened.emplace_back(id.empty() ? m_served.default_session() : with_id(id)));
+}
+
+// Those that are already described come first, so that one that is not delays only its own calls.
+std::shared_ptr<Session> RemoteToolchains::with_id(const std::string& id) {
+  ServedToolchains::Sessions undescribed;
+  for (const auto& session : m_served.current()) {
+    if (const auto description = session->cached_description(); !description) {
+      undescribed.push_back(session);
+    } else if (description->id == id) {
+      return session;
+    }
+  }
+  for (const auto& session : undescribed) {
+    const Result<Description> description = attempt([&] { return describe(*session); });
+    if (description.error() == nullptr && description.value().id == id) {
+      return session;
+    }
+  }
+  throw Error(CAPS_NO_TOOLCHAIN, "the daemon has no toolchain with the id {}", quote(id));
+}
+
+ServedToolchains::Sessions RemoteToolchains::all() {
+  m_has_listed_all = true;
+  ServedToolchains::Sessions sessions = m_served.current();
+  for (auto& session : sessions) {
+    session = for_new_call(session);
+  }
+  return sessions;
+}
+
+Answers RemoteToolchains::ask(Session& session, std::span<const Question> questions) {
+  if (const auto unsafe = std::ranges::find_if_not(questions, &Question::is_safe);
+      unsafe != questions.end()) {
+    throw Error(CAPS_BAD_INPUT,
+                "the daemon assembles only plain instruction lines, and {} is not one; use libcaps "
+                "or capsctl for it",
+                quote(unsafe->text));
+  }
+  if (m_may_wait) {
+    return session.ask(questions);
+  }
+  std::optional<Answers> answers = session.ask_caches(questions);
+  m_must_wait = m_must_wait || !answers;
+  return answers ? std::move(*answers) : Answers(questions.size(), not_cached());
+}
+
+Description RemoteToolchains::describe(Session& session) {
+  if (std::optional<Description> cached =
+          m_may_wait ? std::nullopt : session.cached_description()) {
+    return std::move(*cached);
+  }
+  if (!ask_to_wait()) {
+    throw not_cached();
+  }
+  return session.description();
+}
+
+bool RemoteToolchains::ask_to_wait() {
+  m_must_wait = m_must_wait || !m_may_wait;
+  return m_may_wait;
+}
+
+std::optional<ServedToolchains::Sessions> RemoteToolchains::used() const {
+  const bool holds = !m_has_listed_all && std::ranges::all_of(m_opened, &Session::is_reusable);
+  return holds ? std::optional(m_opened) : std::nullopt;
+}
+
+} // namespace capsd

@@ -1,0 +1,128 @@
+"""What the assembler takes."""
+
+from typing import Literal, Optional
+
+from common import TARGET, TARGET_LIST, WAVE, FromToolchain
+from declaring import Arguments, Omitted, Operation, Record, about, argument
+
+LINES = argument("LINE...", "instructions, each judged alone")
+SOURCE = argument("--file", "a file of assembly, or - for stdin", file=True, local=True)
+
+
+class SourcePlace(Record):
+    line: Optional[int] = about("From 1; null where the assembler names no line of the source.")
+    text: Optional[str]
+
+
+class Diagnostic(SourcePlace):
+    severity: Literal["error", "warning"]
+    message: str
+
+
+class Encoding(Record):
+    line: int
+    text: str
+    bytes: str
+    disassembly: Omitted[str]
+    survives: Omitted[Optional[bool]] = about("With `verify`; null where there is no answer.")
+    problem: Omitted[str]
+
+
+class Verdict(Record):
+    source: str = about("The line, or the name of the file.")
+    accepted: Optional[bool] = about("Null where there is no answer; `error` then says why.")
+    diagnostics: list[Diagnostic]
+    encodings: Omitted[list[Encoding]]
+    error: Omitted[str]
+
+
+class Assemble(Operation):
+    """whether lines or a file assemble
+
+    The daemon takes only plain instructions: no directive, label, quote or assignment.
+    """
+
+    command = "asm"
+    no = "a line is rejected, or does not survive --verify"
+
+    class Request(Arguments):
+        targets: list[str] = TARGET_LIST
+        lines: Optional[list[str]] = LINES
+        source: Optional[str] = SOURCE
+        name: str = argument("", "what the result calls the source", local=True)
+        wave: int = WAVE
+        instructions: bool = argument(
+            "--instructions", "set aside what ties the source to one target", local=True
+        )
+        encoding: bool = argument("--encoding", "give each instruction's bytes")
+        verify: bool = argument("--verify", "disassemble and reassemble them", local=True)
+
+    class Result(FromToolchain):
+        targets: dict[str, list[Verdict]]
+
+
+class Existence(Record):
+    mnemonic: str
+    exists: bool
+    status: Literal["exists", "notOnThisGpu", "noSuchInstruction"]
+
+
+class Has(Operation):
+    """whether instructions exist"""
+
+    command = "has"
+    no = "a target lacks one"
+
+    class Request(Arguments):
+        targets: list[str] = TARGET_LIST
+        mnemonics: list[str] = argument("MNEMONIC...", "with no operands", required=True)
+
+    class Result(FromToolchain):
+        targets: dict[str, list[Existence]]
+
+
+class Isa(Operation):
+    """every instruction that exists"""
+
+    command = "isa"
+    no = "none matches"
+
+    class Request(Arguments):
+        targets: list[str] = TARGET_LIST
+        patterns: list[str] = argument(
+            "PATTERN...", "a part of a name, or a glob such as 'v_mfma_*_f16'"
+        )
+
+    class Result(FromToolchain):
+        targets: dict[str, list[str]]
+        complete: bool = about("False if the toolchain does not show its table of instructions.")
+
+
+class Respelling(Record):
+    line: int
+    from_: str
+    to: str
+
+
+class SpellingProblem(SourcePlace):
+    reason: str
+
+
+class Spell(Operation):
+    """instructions as a target spells them"""
+
+    command = "spell"
+    no = "a line has no equivalent"
+
+    class Request(Arguments):
+        target: str = TARGET
+        lines: Optional[list[str]] = LINES
+        source: Optional[str] = SOURCE
+        wave: int = WAVE
+        from_: Optional[str] = argument("--from", "the target that the lines were written for")
+
+    class Result(FromToolchain):
+        target: str
+        text: str
+        changes: list[Respelling]
+        problems: list[SpellingProblem]

@@ -1,0 +1,148 @@
+"""The catalogue's keys for a target, and the targets and toolchains that there are."""
+
+from typing import Literal, Optional
+
+from common import TARGET, TARGETS, FromToolchain, Toolchain
+from declaring import Arguments, Omitted, Operation, Record, about, argument
+
+KEY = argument("KEY", "such as HasMFMA, or asmCaps.HasMFMA for rocisa's value", required=True)
+
+
+class Capabilities(Record):
+    """A key that the target lacks, or whose value is not known, is left out."""
+
+    asm_caps: dict[str, int]
+    arch_caps: dict[str, int]
+    reg_caps: dict[str, int]
+    asm_bugs: dict[str, bool]
+    toolchain_caps: dict[str, int]
+    hardware: dict[str, int]
+
+
+class Show(Operation):
+    """every key of one or more targets"""
+
+    command = "show"
+
+    class Request(Arguments):
+        targets: list[str] = TARGETS
+        differences: bool = argument("--differences", "hide the rows that agree", display=True)
+
+    class Result(FromToolchain):
+        targets: dict[str, Capabilities]
+        bare: dict[str, dict[str, Optional[int]]] = about(
+            "By target, the bare keys whose value is not their section's; null if they have none."
+        )
+        not_known: dict[str, list[str]] = about("By target, the keys whose value is not known.")
+        derived: dict[str, list[str]] = about(
+            "By target, the constants that came from this toolchain, since the catalogue lacks them."
+        )
+        caveats: dict[str, str] = about("How a section's value can differ from the bare key's.")
+
+
+class Get(Operation):
+    """the value of one key"""
+
+    command = "get"
+
+    class Request(Arguments):
+        target: str = TARGET
+        key: str = KEY
+
+    class Result(FromToolchain):
+        target: str
+        key: str = about("With its section, unless that has another value.")
+        value: int
+        derived: Omitted[bool] = about("The catalogue lacks it, so it came from this toolchain.")
+
+
+class Probe(Record):
+    source: str
+    wave: int
+    accepted: bool
+    message: Optional[str]
+    command: str
+
+
+class KeyValue(Record):
+    key: str
+    value: Optional[int] = about("Null if the target has none.")
+    meaning: str
+
+
+class Explain(Operation):
+    """why a key has its value"""
+
+    command = "explain"
+
+    class Request(Arguments):
+        target: str = TARGET
+        key: str = KEY
+
+    class Result(KeyValue):
+        toolchain: Toolchain
+        target: str
+        other: Omitted[KeyValue] = about("The bare key or the section's, where the two differ.")
+        caveat: Optional[str]
+        source: str
+        rule: str
+        probes: list[Probe]
+        command: str
+
+
+class Targets(Operation):
+    """canonical target names"""
+
+    command = "targets"
+    no = "no target is left"
+
+    class Request(Arguments):
+        targets: list[str] = argument("TARGET...", "all, if none is named")
+        with_: list[str] = argument("--with", "only those that have this key or mnemonic")
+        supported: bool = argument("--supported", "drop those that the toolchain lacks")
+        format: Literal["flags", "cmake"] = argument(
+            "--format", "as --offload-arch flags or a CMake list, which clang must accept"
+        )
+
+    class Result(Record):
+        targets: list[str]
+        text: Omitted[str] = about("The list in the format that was asked for.")
+        toolchain: Omitted[Toolchain] = about("If one was asked.")
+
+
+class InstalledToolchain(Toolchain):
+    targets: list[str] = about("The processors that it knows.")
+
+
+class UnusableToolchain(Record):
+    path: str
+    reason: str
+
+
+class Toolchains(Operation):
+    """the installed toolchains, the default first"""
+
+    command = "toolchains"
+    takes_toolchain = False
+
+    class Request(Arguments):
+        comgr_only: bool = argument("", "leave out all but libamd_comgr")
+
+    class Result(Record):
+        toolchains: list[InstalledToolchain]
+        unusable: list[UnusableToolchain]
+
+
+class Export(Operation):
+    """the answers as a C header, CMake or HTML"""
+
+    command = "export"
+
+    class Request(Arguments):
+        targets: list[str] = TARGETS
+        format: Literal["header", "cmake", "html"] = argument(
+            "--format", "what to write", required=True
+        )
+
+    class Result(FromToolchain):
+        text: str

@@ -1,0 +1,108 @@
+"""The cache and the daemon."""
+
+from typing import Literal, Optional
+
+from declaring import Arguments, Omitted, Operation, Record, about, argument
+
+
+class Counters(Record):
+    hits: int
+    misses: int
+    failures: int
+    probes: int
+    worker_calls: int
+    worker_seconds: float
+
+
+class CacheState(Record):
+    path: str
+    answers: Omitted[int] = about("The daemon does not count its own.")
+    scopes: Omitted[int] = about("Toolchains and drivers with answers in the cache.")
+    bytes: int
+    limit: int
+    problems: list[str]
+
+
+class ServedToolchain(Record):
+    path: str
+    fingerprint: str
+
+
+class DaemonStatus(Operation):
+    """the daemon's counters since it started, its toolchains and its cache"""
+
+    method = "Status"
+    in_library = False
+    takes_toolchain = False
+
+    class Request(Arguments):
+        pass
+
+    class Result(Record, stored=True):
+        version: str
+        catalogue: str
+        pid: int
+        workers: int
+        connections: int
+        counters: Counters
+        toolchains: list[ServedToolchain]
+        cache: CacheState
+
+
+class Status(Operation):
+    """who answers, and what is wrong"""
+
+    command = "status"
+    served = False
+
+    class Request(Arguments):
+        prometheus: bool = argument(
+            "--prometheus", "print in Prometheus' text format", display=True
+        )
+
+    class Result(Record):
+        answered_by: Literal["daemon", "embedded"]
+        toolchain: Optional[str]
+        socket: Optional[str]
+        counters: Counters = about("Of whichever answers.")
+        problems: list[str]
+        cache: Optional[CacheState]
+        daemon: Optional[DaemonStatus.Result]
+
+
+class Cache(Operation):
+    """look at, prune or clear the cache"""
+
+    command = "cache"
+    served = False
+    takes_toolchain = False
+
+    class Request(Arguments):
+        action: Literal["stats", "prune", "clear"] = argument("ACTION", "what to do", required=True)
+        days: Optional[int] = argument("--days", "prune what was not used for so long; 30")
+        size: Optional[str] = argument("--size", "then prune down to a size such as 16M")
+
+    class Result(CacheState):
+        counters: Counters
+        removed: Omitted[int]
+
+
+class Ask(Operation):
+    """how libcaps itself asks
+
+    The texts are of one version's making, and no interface for others. With `more`, an empty reply
+    every 100 ms shows that the daemon is at work.
+    """
+
+    in_library = False
+    takes_toolchain = False
+
+    class Request(Arguments):
+        fingerprint: str = argument("", "of the caller's toolchain", required=True)
+        catalogue: str = argument("", "the hash of the caller's engine", required=True)
+        questions: list[str] = argument("", "as the cache keys them", required=True)
+
+    class Result(Record, stored=True):
+        answers: Optional[list[Optional[str]]] = about(
+            "Null unless the daemon has the same files and engine."
+        )

@@ -1,0 +1,801 @@
+"""The type of each result. At run time they are plain dicts.
+
+Written by libcaps/operations/generate.py; do not edit.
+"""
+
+from typing import Literal, Optional, TypedDict, Union
+
+
+_ToolchainAlways = TypedDict("_ToolchainAlways", {
+    "id": str,
+    "kind": Literal["comgr", "libLLVM", "clang", "llvm-mc", "snapshot"],
+    "path": str,
+    "version": str,
+})
+_ToolchainOmitted = TypedDict("_ToolchainOmitted", {
+    "launcher": str,
+}, total=False)
+
+
+class Toolchain(_ToolchainAlways, _ToolchainOmitted):
+    pass
+
+
+FromToolchain = TypedDict("FromToolchain", {
+    "toolchain": Toolchain,
+})
+
+
+Failure = TypedDict("Failure", {
+    "status": Literal["BadInput", "Absent", "NoToolchain", "UnsupportedTarget", "ToolchainFailed", "Timeout", "ToolchainChanged", "NotKnown", "NoDevice", "SystemError"],
+    "message": str,
+})
+
+
+_ShortfallsAlways = TypedDict("_ShortfallsAlways", {
+})
+_ShortfallsOmitted = TypedDict("_ShortfallsOmitted", {
+    "errors": list[Failure],
+    "warnings": list[str],
+}, total=False)
+
+
+class Shortfalls(_ShortfallsAlways, _ShortfallsOmitted):
+    pass
+
+
+Capabilities = TypedDict("Capabilities", {
+    "asmCaps": dict[str, int],
+    "archCaps": dict[str, int],
+    "regCaps": dict[str, int],
+    "asmBugs": dict[str, bool],
+    "toolchainCaps": dict[str, int],
+    "hardware": dict[str, int],
+})
+
+
+_ShowResultAlways = TypedDict("_ShowResultAlways", {
+    "toolchain": Toolchain,
+    "targets": dict[str, Capabilities],
+    "bare": dict[str, dict[str, Optional[int]]],
+    "notKnown": dict[str, list[str]],
+    "derived": dict[str, list[str]],
+    "caveats": dict[str, str],
+})
+_ShowResultOmitted = TypedDict("_ShowResultOmitted", {
+    "errors": list[Failure],
+    "warnings": list[str],
+}, total=False)
+
+
+class ShowResult(_ShowResultAlways, _ShowResultOmitted):
+    pass
+
+
+_GetResultAlways = TypedDict("_GetResultAlways", {
+    "toolchain": Toolchain,
+    "target": str,
+    "key": str,
+    "value": int,
+})
+_GetResultOmitted = TypedDict("_GetResultOmitted", {
+    "derived": bool,
+    "errors": list[Failure],
+    "warnings": list[str],
+}, total=False)
+
+
+class GetResult(_GetResultAlways, _GetResultOmitted):
+    pass
+
+
+Probe = TypedDict("Probe", {
+    "source": str,
+    "wave": int,
+    "accepted": bool,
+    "message": Optional[str],
+    "command": str,
+})
+
+
+KeyValue = TypedDict("KeyValue", {
+    "key": str,
+    "value": Optional[int],
+    "meaning": str,
+})
+
+
+_ExplainResultAlways = TypedDict("_ExplainResultAlways", {
+    "key": str,
+    "value": Optional[int],
+    "meaning": str,
+    "toolchain": Toolchain,
+    "target": str,
+    "caveat": Optional[str],
+    "source": str,
+    "rule": str,
+    "probes": list[Probe],
+    "command": str,
+})
+_ExplainResultOmitted = TypedDict("_ExplainResultOmitted", {
+    "other": KeyValue,
+    "errors": list[Failure],
+    "warnings": list[str],
+}, total=False)
+
+
+class ExplainResult(_ExplainResultAlways, _ExplainResultOmitted):
+    pass
+
+
+_TargetsResultAlways = TypedDict("_TargetsResultAlways", {
+    "targets": list[str],
+})
+_TargetsResultOmitted = TypedDict("_TargetsResultOmitted", {
+    "text": str,
+    "toolchain": Toolchain,
+    "errors": list[Failure],
+    "warnings": list[str],
+}, total=False)
+
+
+class TargetsResult(_TargetsResultAlways, _TargetsResultOmitted):
+    pass
+
+
+_InstalledToolchainAlways = TypedDict("_InstalledToolchainAlways", {
+    "id": str,
+    "kind": Literal["comgr", "libLLVM", "clang", "llvm-mc", "snapshot"],
+    "path": str,
+    "version": str,
+    "targets": list[str],
+})
+_InstalledToolchainOmitted = TypedDict("_InstalledToolchainOmitted", {
+    "launcher": str,
+}, total=False)
+
+
+class InstalledToolchain(_InstalledToolchainAlways, _InstalledToolchainOmitted):
+    pass
+
+
+UnusableToolchain = TypedDict("UnusableToolchain", {
+    "path": str,
+    "reason": str,
+})
+
+
+_ToolchainsResultAlways = TypedDict("_ToolchainsResultAlways", {
+    "toolchains": list[InstalledToolchain],
+    "unusable": list[UnusableToolchain],
+})
+_ToolchainsResultOmitted = TypedDict("_ToolchainsResultOmitted", {
+    "errors": list[Failure],
+    "warnings": list[str],
+}, total=False)
+
+
+class ToolchainsResult(_ToolchainsResultAlways, _ToolchainsResultOmitted):
+    pass
+
+
+_ExportResultAlways = TypedDict("_ExportResultAlways", {
+    "toolchain": Toolchain,
+    "text": str,
+})
+_ExportResultOmitted = TypedDict("_ExportResultOmitted", {
+    "errors": list[Failure],
+    "warnings": list[str],
+}, total=False)
+
+
+class ExportResult(_ExportResultAlways, _ExportResultOmitted):
+    pass
+
+
+SourcePlace = TypedDict("SourcePlace", {
+    "line": Optional[int],
+    "text": Optional[str],
+})
+
+
+Diagnostic = TypedDict("Diagnostic", {
+    "line": Optional[int],
+    "text": Optional[str],
+    "severity": Literal["error", "warning"],
+    "message": str,
+})
+
+
+_EncodingAlways = TypedDict("_EncodingAlways", {
+    "line": int,
+    "text": str,
+    "bytes": str,
+})
+_EncodingOmitted = TypedDict("_EncodingOmitted", {
+    "disassembly": str,
+    "survives": Optional[bool],
+    "problem": str,
+}, total=False)
+
+
+class Encoding(_EncodingAlways, _EncodingOmitted):
+    pass
+
+
+_VerdictAlways = TypedDict("_VerdictAlways", {
+    "source": str,
+    "accepted": Optional[bool],
+    "diagnostics": list[Diagnostic],
+})
+_VerdictOmitted = TypedDict("_VerdictOmitted", {
+    "encodings": list[Encoding],
+    "error": str,
+}, total=False)
+
+
+class Verdict(_VerdictAlways, _VerdictOmitted):
+    pass
+
+
+_AssembleResultAlways = TypedDict("_AssembleResultAlways", {
+    "toolchain": Toolchain,
+    "targets": dict[str, list[Verdict]],
+})
+_AssembleResultOmitted = TypedDict("_AssembleResultOmitted", {
+    "errors": list[Failure],
+    "warnings": list[str],
+}, total=False)
+
+
+class AssembleResult(_AssembleResultAlways, _AssembleResultOmitted):
+    pass
+
+
+Existence = TypedDict("Existence", {
+    "mnemonic": str,
+    "exists": bool,
+    "status": Literal["exists", "notOnThisGpu", "noSuchInstruction"],
+})
+
+
+_HasResultAlways = TypedDict("_HasResultAlways", {
+    "toolchain": Toolchain,
+    "targets": dict[str, list[Existence]],
+})
+_HasResultOmitted = TypedDict("_HasResultOmitted", {
+    "errors": list[Failure],
+    "warnings": list[str],
+}, total=False)
+
+
+class HasResult(_HasResultAlways, _HasResultOmitted):
+    pass
+
+
+_IsaResultAlways = TypedDict("_IsaResultAlways", {
+    "toolchain": Toolchain,
+    "targets": dict[str, list[str]],
+    "complete": bool,
+})
+_IsaResultOmitted = TypedDict("_IsaResultOmitted", {
+    "errors": list[Failure],
+    "warnings": list[str],
+}, total=False)
+
+
+class IsaResult(_IsaResultAlways, _IsaResultOmitted):
+    pass
+
+
+Respelling = TypedDict("Respelling", {
+    "line": int,
+    "from": str,
+    "to": str,
+})
+
+
+SpellingProblem = TypedDict("SpellingProblem", {
+    "line": Optional[int],
+    "text": Optional[str],
+    "reason": str,
+})
+
+
+_SpellResultAlways = TypedDict("_SpellResultAlways", {
+    "toolchain": Toolchain,
+    "target": str,
+    "text": str,
+    "changes": list[Respelling],
+    "problems": list[SpellingProblem],
+})
+_SpellResultOmitted = TypedDict("_SpellResultOmitted", {
+    "errors": list[Failure],
+    "warnings": list[str],
+}, total=False)
+
+
+class SpellResult(_SpellResultAlways, _SpellResultOmitted):
+    pass
+
+
+_OccupancyResultAlways = TypedDict("_OccupancyResultAlways", {
+    "target": str,
+    "wave": int,
+    "wavesPerSimd": int,
+    "workgroups": Optional[int],
+    "limitedBy": Literal["hardware", "vgprs", "agprs", "sgprs", "lds", "workgroup"],
+})
+_OccupancyResultOmitted = TypedDict("_OccupancyResultOmitted", {
+    "toolchain": Toolchain,
+    "errors": list[Failure],
+    "warnings": list[str],
+}, total=False)
+
+
+class OccupancyResult(_OccupancyResultAlways, _OccupancyResultOmitted):
+    pass
+
+
+MatrixInstruction = TypedDict("MatrixInstruction", {
+    "mnemonic": str,
+    "m": int,
+    "n": int,
+    "k": int,
+    "blocks": int,
+    "aType": str,
+    "bType": str,
+    "cType": str,
+    "dType": str,
+    "sparse": bool,
+    "scaled": bool,
+    "cycles": Optional[int],
+    "accumulatorFile": Literal["a", "v"],
+    "registerAlignment": int,
+    "registers": dict[str, dict[str, int]],
+    "examples": dict[str, Optional[str]],
+    "example": Optional[str],
+})
+
+
+_MatrixResultAlways = TypedDict("_MatrixResultAlways", {
+    "toolchain": Toolchain,
+    "targets": dict[str, list[MatrixInstruction]],
+})
+_MatrixResultOmitted = TypedDict("_MatrixResultOmitted", {
+    "errors": list[Failure],
+    "warnings": list[str],
+}, total=False)
+
+
+class MatrixResult(_MatrixResultAlways, _MatrixResultOmitted):
+    pass
+
+
+AuditDifference = TypedDict("AuditDifference", {
+    "target": str,
+    "fact": str,
+    "ours": Union[str, int, bool, None],
+    "theirs": Union[str, int, bool, None],
+})
+
+
+_KnownErrorAlways = TypedDict("_KnownErrorAlways", {
+    "of": Literal["llvm", "comgr"],
+    "targets": str,
+    "facts": str,
+    "theirs": Union[str, int, bool, None],
+    "reason": str,
+    "count": int,
+})
+_KnownErrorOmitted = TypedDict("_KnownErrorOmitted", {
+    "from": str,
+    "before": str,
+}, total=False)
+
+
+class KnownError(_KnownErrorAlways, _KnownErrorOmitted):
+    pass
+
+
+DeadProbe = TypedDict("DeadProbe", {
+    "key": str,
+    "source": str,
+})
+
+
+_AuditResultAlways = TypedDict("_AuditResultAlways", {
+    "toolchain": Toolchain,
+    "targets": int,
+    "same": bool,
+    "differences": list[AuditDifference],
+    "knownErrors": list[KnownError],
+    "staleErrors": list[KnownError],
+    "deadProbes": list[DeadProbe],
+})
+_AuditResultOmitted = TypedDict("_AuditResultOmitted", {
+    "errors": list[Failure],
+    "warnings": list[str],
+}, total=False)
+
+
+class AuditResult(_AuditResultAlways, _AuditResultOmitted):
+    pass
+
+
+_DriverAlways = TypedDict("_DriverAlways", {
+    "name": str,
+    "version": Optional[str],
+    "kernel": Optional[str],
+})
+_DriverOmitted = TypedDict("_DriverOmitted", {
+    "drmVersion": str,
+}, total=False)
+
+
+class Driver(_DriverAlways, _DriverOmitted):
+    pass
+
+
+DeviceCache = TypedDict("DeviceCache", {
+    "level": int,
+    "kind": Literal["data", "instruction"],
+    "bytes": int,
+    "lineBytes": Optional[int],
+    "count": int,
+})
+
+
+Device = TypedDict("Device", {
+    "node": int,
+    "target": Optional[str],
+    "effectiveTarget": Optional[str],
+    "overriddenBy": Optional[str],
+    "targetId": Optional[str],
+    "name": Optional[str],
+    "deviceId": Optional[str],
+    "pci": Optional[str],
+    "card": int,
+    "partitions": int,
+    "integrated": Optional[bool],
+    "computeUnits": Optional[int],
+    "simdsPerCu": Optional[int],
+    "xccs": int,
+    "waveSize": Optional[int],
+    "maxWavesPerSimd": Optional[int],
+    "ldsBytes": Optional[int],
+    "vramBytes": Optional[int],
+    "clockMhz": Optional[int],
+    "memoryClockMhz": Optional[int],
+    "renderNode": Optional[int],
+    "caches": Optional[list[DeviceCache]],
+})
+
+
+HiddenDevice = TypedDict("HiddenDevice", {
+    "node": int,
+    "target": Optional[str],
+    "reason": str,
+})
+
+
+DrmGpu = TypedDict("DrmGpu", {
+    "pci": str,
+    "deviceId": str,
+    "name": Optional[str],
+    "drmVersion": Optional[str],
+})
+
+
+RuntimeGpu = TypedDict("RuntimeGpu", {
+    "effectiveTarget": str,
+    "name": str,
+    "computeUnits": int,
+    "waveSize": int,
+    "pci": str,
+})
+
+
+RuntimeDisagreement = TypedDict("RuntimeDisagreement", {
+    "node": Optional[int],
+    "fact": str,
+    "topology": Union[str, int, bool, None],
+    "runtime": Union[str, int, bool, None],
+})
+
+
+_RuntimeReportAlways = TypedDict("_RuntimeReportAlways", {
+    "disagreements": list[RuntimeDisagreement],
+})
+_RuntimeReportOmitted = TypedDict("_RuntimeReportOmitted", {
+    "gpus": list[RuntimeGpu],
+    "unavailable": str,
+}, total=False)
+
+
+class RuntimeReport(_RuntimeReportAlways, _RuntimeReportOmitted):
+    pass
+
+
+_DevicesResultAlways = TypedDict("_DevicesResultAlways", {
+    "driver": Optional[Driver],
+    "devices": list[Device],
+    "cards": int,
+    "hidden": list[HiddenDevice],
+    "selectedBy": list[str],
+    "reason": Optional[str],
+    "otherGpus": list[DrmGpu],
+})
+_DevicesResultOmitted = TypedDict("_DevicesResultOmitted", {
+    "libdrm": str,
+    "runtime": RuntimeReport,
+    "errors": list[Failure],
+    "warnings": list[str],
+}, total=False)
+
+
+class DevicesResult(_DevicesResultAlways, _DevicesResultOmitted):
+    pass
+
+
+_SnapshotEntryAlways = TypedDict("_SnapshotEntryAlways", {
+    "asmCaps": dict[str, int],
+    "archCaps": dict[str, int],
+    "regCaps": dict[str, int],
+    "asmBugs": dict[str, bool],
+    "toolchainCaps": dict[str, int],
+    "hardware": dict[str, int],
+})
+_SnapshotEntryOmitted = TypedDict("_SnapshotEntryOmitted", {
+    "catalogue": int,
+    "bare": dict[str, int],
+    "absent": list[str],
+    "notKnown": list[str],
+    "isa": list[str],
+    "isaComplete": bool,
+}, total=False)
+
+
+class SnapshotEntry(_SnapshotEntryAlways, _SnapshotEntryOmitted):
+    pass
+
+
+SnapshotEntries = TypedDict("SnapshotEntries", {
+    "targets": dict[str, SnapshotEntry],
+})
+
+
+SnapshotToolchain = TypedDict("SnapshotToolchain", {
+    "version": str,
+})
+
+
+SnapshotResult = TypedDict("SnapshotResult", {
+    "targets": dict[str, SnapshotEntry],
+    "format": Literal["libcaps-snapshot"],
+    "version": int,
+    "toolchain": SnapshotToolchain,
+})
+
+
+_KeyChangeAlways = TypedDict("_KeyChangeAlways", {
+    "target": str,
+    "key": str,
+    "from": Optional[int],
+    "to": Optional[int],
+})
+_KeyChangeOmitted = TypedDict("_KeyChangeOmitted", {
+    "notKnown": bool,
+}, total=False)
+
+
+class KeyChange(_KeyChangeAlways, _KeyChangeOmitted):
+    pass
+
+
+InstructionChanges = TypedDict("InstructionChanges", {
+    "target": str,
+    "added": list[str],
+    "gone": list[str],
+})
+
+
+Differences = TypedDict("Differences", {
+    "same": bool,
+    "targetsAdded": list[str],
+    "targetsGone": list[str],
+    "changes": list[KeyChange],
+    "instructions": list[InstructionChanges],
+})
+
+
+_DiffResultAlways = TypedDict("_DiffResultAlways", {
+    "same": bool,
+    "targetsAdded": list[str],
+    "targetsGone": list[str],
+    "changes": list[KeyChange],
+    "instructions": list[InstructionChanges],
+})
+_DiffResultOmitted = TypedDict("_DiffResultOmitted", {
+    "errors": list[Failure],
+    "warnings": list[str],
+}, total=False)
+
+
+class DiffResult(_DiffResultAlways, _DiffResultOmitted):
+    pass
+
+
+_CheckResultAlways = TypedDict("_CheckResultAlways", {
+    "same": bool,
+    "targetsAdded": list[str],
+    "targetsGone": list[str],
+    "changes": list[KeyChange],
+    "instructions": list[InstructionChanges],
+    "toolchain": Toolchain,
+    "updated": bool,
+})
+_CheckResultOmitted = TypedDict("_CheckResultOmitted", {
+    "errors": list[Failure],
+    "warnings": list[str],
+}, total=False)
+
+
+class CheckResult(_CheckResultAlways, _CheckResultOmitted):
+    pass
+
+
+Counters = TypedDict("Counters", {
+    "hits": int,
+    "misses": int,
+    "failures": int,
+    "probes": int,
+    "workerCalls": int,
+    "workerSeconds": float,
+})
+
+
+_CacheStateAlways = TypedDict("_CacheStateAlways", {
+    "path": str,
+    "bytes": int,
+    "limit": int,
+    "problems": list[str],
+})
+_CacheStateOmitted = TypedDict("_CacheStateOmitted", {
+    "answers": int,
+    "scopes": int,
+}, total=False)
+
+
+class CacheState(_CacheStateAlways, _CacheStateOmitted):
+    pass
+
+
+ServedToolchain = TypedDict("ServedToolchain", {
+    "path": str,
+    "fingerprint": str,
+})
+
+
+DaemonStatusResult = TypedDict("DaemonStatusResult", {
+    "version": str,
+    "catalogue": str,
+    "pid": int,
+    "workers": int,
+    "connections": int,
+    "counters": Counters,
+    "toolchains": list[ServedToolchain],
+    "cache": CacheState,
+})
+
+
+_StatusResultAlways = TypedDict("_StatusResultAlways", {
+    "answeredBy": Literal["daemon", "embedded"],
+    "toolchain": Optional[str],
+    "socket": Optional[str],
+    "counters": Counters,
+    "problems": list[str],
+    "cache": Optional[CacheState],
+    "daemon": Optional[DaemonStatusResult],
+})
+_StatusResultOmitted = TypedDict("_StatusResultOmitted", {
+    "errors": list[Failure],
+    "warnings": list[str],
+}, total=False)
+
+
+class StatusResult(_StatusResultAlways, _StatusResultOmitted):
+    pass
+
+
+_CacheResultAlways = TypedDict("_CacheResultAlways", {
+    "path": str,
+    "bytes": int,
+    "limit": int,
+    "problems": list[str],
+    "counters": Counters,
+})
+_CacheResultOmitted = TypedDict("_CacheResultOmitted", {
+    "answers": int,
+    "scopes": int,
+    "removed": int,
+    "errors": list[Failure],
+    "warnings": list[str],
+}, total=False)
+
+
+class CacheResult(_CacheResultAlways, _CacheResultOmitted):
+    pass
+
+
+AskResult = TypedDict("AskResult", {
+    "answers": Optional[list[Optional[str]]],
+})
+
+
+DeviceCount = TypedDict("DeviceCount", {
+    "target": Optional[str],
+    "name": Optional[str],
+    "deviceId": Optional[str],
+    "computeUnits": Optional[int],
+    "count": int,
+})
+
+
+_PublishedToolchainAlways = TypedDict("_PublishedToolchainAlways", {
+    "id": str,
+    "kind": Literal["comgr", "libLLVM", "clang", "llvm-mc", "snapshot"],
+    "path": str,
+    "version": str,
+    "answers": str,
+})
+_PublishedToolchainOmitted = TypedDict("_PublishedToolchainOmitted", {
+    "launcher": str,
+}, total=False)
+
+
+class PublishedToolchain(_PublishedToolchainAlways, _PublishedToolchainOmitted):
+    pass
+
+
+HostRecord = TypedDict("HostRecord", {
+    "host": str,
+    "published": int,
+    "driver": Optional[Driver],
+    "devices": list[DeviceCount],
+    "answers": Optional[str],
+    "toolchains": list[PublishedToolchain],
+    "problems": list[str],
+})
+
+
+Host = TypedDict("Host", {
+    "host": str,
+    "published": int,
+    "driver": Optional[Driver],
+    "devices": list[DeviceCount],
+    "answers": Optional[str],
+    "toolchains": list[PublishedToolchain],
+    "problems": list[str],
+    "age": int,
+    "quiet": bool,
+})
+
+
+HostGroup = TypedDict("HostGroup", {
+    "hosts": list[str],
+    "differences": Differences,
+})
+
+
+_FleetResultAlways = TypedDict("_FleetResultAlways", {
+    "hosts": list[Host],
+})
+_FleetResultOmitted = TypedDict("_FleetResultOmitted", {
+    "groups": list[HostGroup],
+    "same": Optional[bool],
+}, total=False)
+
+
+class FleetResult(_FleetResultAlways, _FleetResultOmitted):
+    pass

@@ -1,0 +1,52 @@
+#include "engine/provider.hpp"
+
+#include "catalogue/known_errors.hpp"
+
+namespace libcaps {
+
+Answers Provider::ask_each(Question::Kind kind, std::span<const Target> targets) {
+  std::vector<Question> questions;
+  questions.reserve(targets.size());
+  for (const Target& target : targets) {
+    questions.push_back({kind, target.name()});
+  }
+  return ask(questions);
+}
+
+Answers Provider::existence_on_chip(std::span<const Target> targets, const Strings& mnemonics) {
+  auto answers = existence(targets, mnemonics);
+  for (size_t index = 0; index < targets.size(); ++index) {
+    answers[index] = answers[index].map([&](std::string letters) {
+      for (size_t at = 0; at < mnemonics.size(); ++at) {
+        if (letters.at(at) == static_cast<char>(Existence::exists) &&
+            is_known_false_instruction("", targets[index], mnemonics[at])) {
+          letters[at] = static_cast<char>(Existence::not_on_target);
+        }
+      }
+      return letters;
+    });
+  }
+  return answers;
+}
+
+std::vector<Result<InstructionSet>>
+Provider::instruction_sets_on_chip(std::span<const Target> targets) {
+  auto sets = instruction_sets(targets, nullptr);
+  for (size_t index = 0; index < targets.size(); ++index) {
+    sets[index] = sets[index].map([&](InstructionSet set) {
+      std::erase_if(set.mnemonics, [&](const std::string& mnemonic) {
+        return is_known_false_instruction("", targets[index], mnemonic);
+      });
+      return set;
+    });
+  }
+  return sets;
+}
+
+void Provider::require(const Target& target) {
+  if (!description().knows(target.processor)) {
+    throw Error(*values({&target, 1})[0].error());
+  }
+}
+
+} // namespace libcaps

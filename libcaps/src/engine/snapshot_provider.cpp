@@ -1,0 +1,141 @@
+#include "engine/snapshot_provider.hpp"
+
+#include "catalogue/mnemonics.hpp"
+#include "catalogue/spellings.hpp"
+#include "engine/snapshot.hpp"
+#include "support/hash.hpp"
+
+#include <algorithm>
+
+namespace libcaps {
+namespace {
+
+class SnapshotProvider final : public Provider {
+public:
+  explicit SnapshotProvider(const std::string& path)
+      : m_path(path), m_snapshot(read_snapshot(path)) {}
+
+  Description description() override {
+    Description description{"", "snapshot", m_snapshot.toolchain.version};
+    for (const Target& target : all_targets()) {
+      description.targets.push_back(target.processor);
+    }
+    return description;
+  }
+
+  std::string path() override { return m_path; }
+
+  api::Toolchain identity() override {
+    const std::string id = digest(snapshot_text(m_snapshot)).substr(0, 16);
+    return {id, "snapshot", m_path, m_snapshot.toolchain.version};
+  }
+
+  std::vector<Target> all_targets() override {
+    std::vector<Target> targets;
+    for (const auto& [name, entry] : m_snapshot.targets) {
+      targets.push_back(parse_target(name));
+    }
+    std::ranges::sort(targets, precedes, &Target::name);
+    return targets;
+  }
+
+  std::vector<Result<Values>> values(std::span<const Target> targets) override {
+    return read_each(targets, values_in);
+  }
+
+  Constants constants(const Target& target) override {
+    const Values recorded = values({&target, 1})[0].value();
+    Constants constants;
+    for (const Key& key : section_keys()) {
+      if (const Value value = recorded[index_of(key)];
+          key.section == "hardware" && value != k_unknown) {
+        constants.emplace(key.name, value == k_absent ? std::nullopt : std::optional(value));
+      }
+    }
+    return constants;
+  }
+
+  Answers existence(std::span<const Target> targets, const Strings& mnemonics) override {
+    return read_each(targets, [&](const api::SnapshotEntry& entry, const Target& /*target*/) {
+      const InstructionSet set = instructions_in(entry);
+      std::string answer;
+      for (const std::string& mnemonic : mnemonics) {
+        answer += static_cast<char>(existence_in(set, mnemonic));
+      }
+      return answer;
+    });
+  }
+
+  std::vector<Result<InstructionSet>> instruction_sets(std::span<const Target> targets,
+                                                       bool (*filter)(std::string_view)) override {
+    return read_each(targets, [&](const api::SnapshotEntry& entry, const Target& /*target*/) {
+      InstructionSet set = instructions_in(entry);
+      if (filter != nullptr) {
+        std::erase_if(set.mnemonics, std::not_fn(filter));
+      }
+      return set;
+    });
+  }
+
+  Answers ask(std::span<const Question> /*questions*/) override {
+    throw Error(CAPS_NOT_KNOWN, "this needs an assembler, and {} is a snapshot", quote(m_path));
+  }
+
+private:
+  template <typename Read, typename T = std::invoke_result_t<Read, api::SnapshotEntry, Target>>
+  std::vector<Result<T>> read_each(std::span<const Target> targets, Read read) const {
+    std::vector<Result<T>> results;
+    for (const Target& target : targets) {
+      // No key depends on xnack or sramecc, so the bare processor stands for a target with them.
+      auto found = m_snapshot.targets.find(target.name());
+      found = found != m_snapshot.targets.end() ? found : m_snapshot.targets.find(target.processor);
+      if (found == m_snapshot.targets.end()) {
+        results.emplace_back(Error(CAPS_UNSUPPORTED_TARGET, "the snapshot {} does not hold {}",
+                                   quote(m_path), target.name()));
+      } else {
+        results.emplace_back(read(found->second, target));
+      }
+    }
+    return results;
+  }
+
+  [[nodiscard]] InstructionSet instructions_in(const api::SnapshotEntry& entry) const {
+    if (!entry.isa) {
+      throw Error(CAPS_NOT_KNOWN, "the snapshot {} was made without --isa", quote(m_path));
+    }
+    return {*entry.isa, entry.isa_complete.value_or(true)};
+  }
+
+  [[nodiscard]] Existence existence_in(const InstructionSet& set,
+                                       const std::string& mnemonic) const {
+    if (bare_mnemonic(mnemonic) != mnemonic) {
+      throw Error(CAPS_NOT_KNOWN, "a snapshot does not list encodings such as {}", mnemonic);
+    }
+    if (std::ranges::binary_search(set.mnemonics, mnemonic)) {
+      return Existence::exists;
+    }
+    if (is_listed_mnemonic(mnemonic)) {
+      return Existence::not_on_target;
+    }
+    if (!set.is_complete) { // only the listed names were tried
+      throw Error(CAPS_NOT_KNOWN,
+                  "the snapshot {} was made through a wrapper, which was never asked about {}",
+                  quote(m_path), mnemonic);
+    }
+    const bool is_on_another = std::ranges::any_of(m_snapshot.targets, [&](const auto& other) {
+      return other.second.isa && std::ranges::binary_search(*other.second.isa, mnemonic);
+    });
+    return is_on_another ? Existence::not_on_target : Existence::unknown_name;
+  }
+
+  std::string m_path;
+  Snapshot m_snapshot;
+};
+
+} // namespace
+
+std::shared_ptr<Provider> open_snapshot(const std::string& path) {
+  return std::make_shared<SnapshotProvider>(path);
+}
+
+} // namespace libcaps

@@ -1,0 +1,136 @@
+// The targets and the toolchains that there are.
+#include "catalogue/mnemonics.hpp"
+#include "engine/toolchain_provider.hpp"
+#include "queries.hpp"
+
+#include <algorithm>
+
+namespace libcaps {
+namespace {
+
+using Targets = std::vector<Target>;
+
+Targets those_with_key(Provider& provider, const Key& key, const Targets& targets, Errors& errors) {
+  Targets kept;
+  for_each_answer(targets, provider.values(targets), errors,
+                  [&](const Target& target, const Values& values) {
+                    const Value value = values[index_of(key)];
+                    if (value == k_unknown) {
+                      add_error(errors, Error(CAPS_NOT_KNOWN, why_not_known(key, target)));
+                    } else if (value != k_absent && value != 0) {
+                      kept.push_back(target);
+                    }
+                  });
+  return kept;
+}
+
+Targets those_with_instruction(Provider& provider, const std::string& name, const Targets& targets,
+                               Errors& errors) {
+  const std::string mnemonic = lower(name);
+  Targets kept;
+  for_each_answer(targets, provider.existence_on_chip(targets, {mnemonic}), errors,
+                  [&](const Target& target, const std::string& answer) {
+                    const auto existence = static_cast<Existence>(answer.at(0));
+                    if (existence == Existence::unknown_name && !is_listed_mnemonic(mnemonic)) {
+                      const std::string_view near = nearest_mnemonic(mnemonic);
+                      throw Error(CAPS_BAD_INPUT,
+                                  "{} is neither a key nor an instruction that {} knows{}",
+                                  quote(name), provider.path(),
+                                  near.empty() ? key_suggestion(name)
+                                               : fmt::format("; did you mean {}?", near));
+                    }
+                    if (existence == Existence::exists) {
+                      kept.push_back(target);
+                    }
+                  });
+  return kept;
+}
+
+Targets those_with(Provider& provider, const std::string& name, const Targets& targets,
+                   Errors& errors) {
+  const bool is_instruction =
+      find_key(name) == nullptr && is_mnemonic(lower(name)) && contains(name, "_");
+  return is_instruction ? those_with_instruction(provider, name, targets, errors)
+                        : those_with_key(provider, key_named(name), targets, errors);
+}
+
+// Only a toolchain can say whether a name outside the catalogue is a target at all, so such a name
+// is put to the default toolchain even if none was chosen.
+Targets those_known(Context& context, const Targets& targets, bool checks_all, bool drops_unknown,
+                    Errors& errors) {
+  Targets kept;
+  for (const Target& target : targets) {
+    try {
+      if (checks_all || target.entry == nullptr) {
+        context.provider().require(target);
+      }
+      kept.push_back(target);
+    } catch (const Error& error) {
+      if (error.status() != CAPS_UNSUPPORTED_TARGET) {
+        throw;
+      }
+      if (!drops_unknown) {
+        add_error(errors, error);
+      }
+    }
+  }
+  return kept;
+}
+
+std::string formatted(const Strings& names, const std::string& format) {
+  if (format == "cmake") {
+    return join(names, ";") + "\n";
+  }
+  std::string flags;
+  for (const std::string& name : names) {
+    flags += fmt::format("--offload-arch={}\n", name);
+  }
+  return flags;
+}
+
+} // namespace
+
+Partial<api::TargetsResult> run_targets(Context& context, const api::TargetsRequest& request) {
+  const Strings lists = request.targets.empty() ? Strings{"all"} : request.targets;
+  const bool uses_toolchain = context.has_toolchain() || request.supported || !request.with.empty();
+  Targets targets = uses_toolchain && !request.supported
+                        ? context.targets(lists)
+                        : context.targets_where(lists, [](const Target&) { return true; });
+  context.limit_work(request.with.size(), "keys and mnemonics", targets);
+
+  Partial<api::TargetsResult> result;
+  targets = those_known(context, targets, uses_toolchain, request.supported, result.errors);
+  for (const std::string& name : request.with) {
+    targets = those_with(context.provider(), name, targets, result.errors);
+  }
+  std::ranges::transform(targets, std::back_inserter(result.value.targets), &Target::name);
+  if (!request.format.empty()) {
+    check_offload_list(targets);
+    // A build that took a shorter list for the whole would lack code for some GPU.
+    result.value.text =
+        result.errors.empty() ? formatted(result.value.targets, request.format) : "";
+  }
+  if (context.has_toolchain()) {
+    result.value.toolchain = context.provider().identity();
+  }
+  return result;
+}
+
+Partial<api::ToolchainsResult> run_toolchains(Context& context,
+                                              const api::ToolchainsRequest& request) {
+  api::ToolchainsResult result;
+  for (const auto& session : context.toolchains().all()) {
+    if (request.comgr_only && session->toolchain().backend != Backend::comgr) {
+      continue;
+    }
+    try {
+      ToolchainProvider provider(session, context.toolchains());
+      result.toolchains.push_back({provider.identity(), provider.description().targets});
+    } catch (const Error& error) {
+      result.unusable.push_back({session->toolchain().path, error.what()});
+    }
+  }
+  return {result};
+}
+
+} // namespace libcaps
