@@ -19,6 +19,7 @@ class Occupancy(Operation):
         lds: int = argument("--lds", "its bytes of LDS per workgroup")
         workgroup: int = argument("--workgroup", "its work-items per workgroup; 256 if not given")
         wave: int = WAVE
+        cu_mode: bool = argument("--cu-mode", "it was built with -mcumode")
 
     class Result(Record):
         target: str

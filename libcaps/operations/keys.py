@@ -20,12 +20,16 @@ class Capabilities(Record):
 
 
 class Show(Operation):
-    """every key of one or more targets"""
+    """what one or more targets have"""
 
     command = "show"
 
     class Request(Arguments):
         targets: list[str] = TARGETS
+        all: bool = argument("--all", "every key, on a terminal too", display=True)
+        keys: list[str] = argument(
+            "--keys", "only keys that match this part of a name, or this glob", display=True
+        )
         differences: bool = argument("--differences", "hide the rows that agree", display=True)
 
     class Result(FromToolchain):
@@ -90,6 +94,11 @@ class Explain(Operation):
         command: str
 
 
+class DroppedTarget(Record):
+    target: str
+    reason: str
+
+
 class Targets(Operation):
     """canonical target names"""
 
@@ -106,6 +115,7 @@ class Targets(Operation):
 
     class Result(Record):
         targets: list[str]
+        dropped: list[DroppedTarget] = about("Those that `supported` or `with` took out.")
         text: Omitted[str] = about("The list in the format that was asked for.")
         toolchain: Omitted[Toolchain] = about("If one was asked.")
 
@@ -143,6 +153,7 @@ class Export(Operation):
         format: Literal["header", "cmake", "html"] = argument(
             "--format", "what to write", required=True
         )
+        with_: list[str] = argument("--with", "also define this mnemonic or builtin as 1 or 0")
 
     class Result(FromToolchain):
         text: str

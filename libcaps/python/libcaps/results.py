@@ -128,8 +128,15 @@ class ExplainResult(_ExplainResultAlways, _ExplainResultOmitted):
     pass
 
 
+DroppedTarget = TypedDict("DroppedTarget", {
+    "target": str,
+    "reason": str,
+})
+
+
 _TargetsResultAlways = TypedDict("_TargetsResultAlways", {
     "targets": list[str],
+    "dropped": list[DroppedTarget],
 })
 _TargetsResultOmitted = TypedDict("_TargetsResultOmitted", {
     "text": str,

@@ -39,7 +39,7 @@ constexpr Value round_up(Value value, Value unit) { return divide_up(value, unit
 } // namespace
 
 caps_occupancy_result occupancy_of(const Target& target, const caps_kernel& kernel,
-                                   const Constants& measured) {
+                                   const Constants& measured, bool is_cu_mode) {
   static const HardwareKeys keys;
   const auto stated = [&](const Key& key) { return constant_value(key, target.entry, measured); };
   const auto constant = [&](const Key& key) { return known_value(key, target, stated(key)); };
@@ -90,8 +90,9 @@ caps_occupancy_result occupancy_of(const Target& target, const caps_kernel& kern
     return result;
   }
 
-  // A workgroup lives in one CU, or from gfx10 on in one workgroup processor.
-  const Value cus = constant(keys.cus);
+  // A workgroup lives in one CU. From gfx10 on it lives in a workgroup processor of two, unless the
+  // kernel was built for CU mode.
+  const Value cus = is_cu_mode ? 1 : constant(keys.cus);
   const Value simds = constant(keys.simds) * cus;
   const Value waves = divide_up(kernel.workgroup != 0 ? kernel.workgroup : k_usual_workgroup, wave);
   require(waves, result.waves_per_simd * simds, "waves in a workgroup at this register count");
@@ -106,7 +107,8 @@ caps_occupancy_result occupancy_of(const Target& target, const caps_kernel& kern
                      "lds");
   }
   if (kernel.workgroup != 0 && waves > 1) {
-    limit_workgroups(std::min(slots * simds / waves, constant(keys.barriers)), "workgroup");
+    const Value barriers = constant(keys.barriers) * cus / constant(keys.cus);
+    limit_workgroups(std::min(slots * simds / waves, barriers), "workgroup");
   }
   result.workgroups = static_cast<uint32_t>(workgroups);
   return result;

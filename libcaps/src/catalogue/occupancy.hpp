@@ -8,6 +8,6 @@ namespace libcaps {
 // constant that this kernel needs is neither in the catalogue nor measured. `workgroups` is 0 where
 // only it cannot be told.
 caps_occupancy_result occupancy_of(const Target& target, const caps_kernel& kernel,
-                                   const Constants& measured = {});
+                                   const Constants& measured = {}, bool is_cu_mode = false);
 
 } // namespace libcaps

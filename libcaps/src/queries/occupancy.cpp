@@ -16,7 +16,7 @@ Partial<api::OccupancyResult> run_occupancy(Context& context,
   }
   const caps_kernel kernel{request.vgprs, request.agprs,     request.sgprs,
                            request.lds,   request.workgroup, request.wave};
-  const caps_occupancy_result occupancy = occupancy_of(target, kernel, constants);
+  const caps_occupancy_result occupancy = occupancy_of(target, kernel, constants, request.cu_mode);
   result.waves_per_simd = occupancy.waves_per_simd;
   result.limited_by = occupancy.limited_by;
   if (occupancy.workgroups != 0) {

@@ -99,9 +99,18 @@ Partial<api::TargetsResult> run_targets(Context& context, const api::TargetsRequ
   context.limit_work(request.with.size(), "keys and mnemonics", targets);
 
   Partial<api::TargetsResult> result;
-  targets = those_known(context, targets, uses_toolchain, request.supported, result.errors);
+  const auto keep = [&](Targets kept, const std::string& reason) {
+    for (const Target& target : result.errors.empty() ? targets : Targets()) {
+      if (std::ranges::count(kept, target) == 0) {
+        result.value.dropped.push_back({target.name(), reason});
+      }
+    }
+    targets = std::move(kept);
+  };
+  keep(those_known(context, targets, uses_toolchain, request.supported, result.errors),
+       "the toolchain does not know it");
   for (const std::string& name : request.with) {
-    targets = those_with(context.provider(), name, targets, result.errors);
+    keep(those_with(context.provider(), name, targets, result.errors), "it lacks " + name);
   }
   std::ranges::transform(targets, std::back_inserter(result.value.targets), &Target::name);
   if (!request.format.empty()) {
