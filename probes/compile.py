@@ -18,6 +18,7 @@ from catalogue import ABSENT, UNKNOWN, Catalogue, CatalogueError, Cell, Key, Ter
 from catalogue import expand_braces, load_json, matches
 from matrix import expand_matrix
 from mnemonics import read_mnemonics
+from overrides import override_rows
 from spellings import expand_spellings
 
 
@@ -212,6 +213,7 @@ def render(folder: Path, hashed: list[Path]) -> str:
     digest = hashlib.sha256(b"\0".join(path.read_bytes() for path in hashed)).hexdigest()[:32]
     return "\n".join(
         [
+            '#include "catalogue/overrides.hpp"',
             '#include "catalogue/tables.hpp"\n\nnamespace libcaps {\n',
             f'constinit const std::string_view k_catalogue_hash = "{digest}";',
             f"constinit const int k_catalogue_revision = {catalogue.revision};\n",
@@ -220,6 +222,7 @@ def render(folder: Path, hashed: list[Path]) -> str:
             *processor_tables(catalogue),
             product_table(catalogue, folder, texts),
             *mnemonic_tables(folder, spellings, texts),
+            array("OverridePair", "override_pairs", override_rows(catalogue, folder, texts.add)),
             array("Named", "documents", documents(catalogue, folder)),
             texts.definition(),
             "} // namespace libcaps\n",

@@ -4,6 +4,7 @@ catalogue_sources = files(
   'known_errors.cpp',
   'mnemonics.cpp',
   'occupancy.cpp',
+  'overrides.cpp',
   'products.cpp',
   'rule_text.cpp',
   'spellings.cpp',
