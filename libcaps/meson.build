@@ -5,7 +5,7 @@ foreach folder : ['support', 'model', 'catalogue', 'toolchain', 'engine', 'devic
 endforeach
 # The worker shares the first with its host.
 base_sources = support_sources + model_sources + catalogue_sources + toolchain_sources + protocol_sources
-core_sources = api_sources + engine_sources + devices_sources + queries_sources + wire_sources
+core_sources = engine_sources + devices_sources + queries_sources + wire_sources
 
 if is_wheel
   python_package_dir = python.get_install_dir(subdir: 'libcaps', pure: false)
@@ -48,7 +48,8 @@ tables = custom_target(output: 'tables.cpp', depfile: 'tables.d',
 public_includes = include_directories('include')
 private_includes = [public_includes, include_directories('.', 'src')]
 base_dependencies = [dependency('nlohmann_json', version: '>=3.11'), dependency('threads'),
-  dependency('dl'), dependency('libxxhash').partial_dependency(compile_args: true),
+  generated_headers, dependency('dl'),
+  dependency('libxxhash').partial_dependency(compile_args: true),
   dependency('fmt', version: '>=9').partial_dependency(compile_args: true)]
 base = declare_dependency(include_directories: private_includes, dependencies: base_dependencies,
   link_with: [
@@ -58,7 +59,7 @@ base = declare_dependency(include_directories: private_includes, dependencies: b
     static_library('caps-tables', tables, pic: true, include_directories: private_includes),
   ])
 
-core_dependencies = [base, generated_headers, dependency('sqlite3')]
+core_dependencies = [base, dependency('sqlite3')]
 core = declare_dependency(dependencies: core_dependencies,
   link_with: static_library('caps-core', core_sources, generated_source, pic: true, dependencies: core_dependencies))
 

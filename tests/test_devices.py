@@ -1,12 +1,17 @@
 """Devices, on made-up topologies and stand-in libraries: these tests need no GPU."""
 
 import errno
+import grp
+import json
 import os
 import shutil
 import tarfile
+import tempfile
+from pathlib import Path
 
 import pytest
-from harness import CAPSCTL, capsctl, get, result, run, stand_in, validate, wait_until, workers
+from harness import BUILD, CAPSCTL, capsctl, get, result, run, stand_in, validate
+from harness import wait_until, workers
 from sysroots import CPU, IGPU, MI300X, RX7900, make_sysroot, node, topology, write
 
 
@@ -99,6 +104,46 @@ def test_an_override_is_shown_beside_the_real_target(root):
     assert get("native", "HasMFMA", env={"HSA_OVERRIDE_GFX_VERSION": "9.0.10"}) == 1
 
 
+@pytest.mark.parametrize(
+    "chip, version, words",
+    [
+        (90500, "9.4.2", ["gfx950 run code for gfx942", "is unsafe:", "FNUZ"]),
+        (90402, "9.0.10", ["is unsafe:", "scratch"]),
+        (100102, "10.3.0", ["is unsafe:", "gfx10.3"]),
+        (110000, "11.0.1", ["is unsafe:", "user-sgpr-init16-bug"]),
+        (110003, "11.0.0", ["is unsafe for some kernels:", "1024 VGPRs"]),
+        (110501, "12.0.1", ["is unsafe:", "generations"]),
+        (100300, "10.3.1", ["may be unsafe:", "not known"]),
+        (0, "10.3.0", ["an unknown chip", "may be unsafe:"]),
+        (100301, "10.3.0", []),
+        (90012, "9.0.0", []),
+        (120001, "12.0.0", []),
+        (110001, "11.0.0", []),
+        (110501, "11.0.0", []),
+        (110000, "11.0.0", []),
+    ],
+)
+def test_an_unsafe_override_is_warned_of_once(chip, version, words, tmp_path):
+    gpu = RX7900 | {"gfx_target_version": chip}
+    env = {"CAPS_SYSROOT": make_sysroot(tmp_path, gpu, gpu), "HSA_OVERRIDE_GFX_VERSION": version}
+    warnings = result("devices", env=env).get("warnings", [])
+    assert len(warnings) == (1 if words else 0)
+    assert all(word in warnings[0] for word in words)
+
+
+@pytest.mark.daemon
+def test_every_interface_warns_of_an_override_on_a_visible_gpu(
+    root, start_daemon, libcaps, monkeypatch
+):
+    env = {"HSA_OVERRIDE_GFX_VERSION_3": "9.0.10"}
+    (warning,) = start_daemon().connect().call("Devices", environment=env)["warnings"]
+    assert warning.startswith("HSA_OVERRIDE_GFX_VERSION_3 makes gfx942 run code for gfx90a")
+    monkeypatch.setenv(*env.popitem())
+    assert libcaps.devices()["warnings"] == [warning]
+    assert warning in capsctl("devices").stderr
+    assert "warnings" not in result("devices", env={"HIP_VISIBLE_DEVICES": "0,1"})
+
+
 @pytest.mark.parametrize("value", ["10.3", "9.0.a", "gfx1030", "10..3.0", "10.3.0.1"])
 def test_a_malformed_override_is_an_error(value, root):
     env = {"HSA_OVERRIDE_GFX_VERSION": value}
@@ -118,7 +163,22 @@ def test_a_malformed_override_is_an_error(value, root):
         ({"ROCR_VISIBLE_DEVICES": "gpu-FEDC,0"}, [2, 1]),
         ({"ROCR_VISIBLE_DEVICES": "GPU-fe"}, []),
         ({"HIP_VISIBLE_DEVICES": "1,1,0", "CUDA_VISIBLE_DEVICES": "2"}, [2, 1]),
-        ({"HIP_VISIBLE_DEVICES": "", "CUDA_VISIBLE_DEVICES": "2"}, [3]),
+        ({"HIP_VISIBLE_DEVICES": "", "CUDA_VISIBLE_DEVICES": "2"}, []),
+        ({"CUDA_VISIBLE_DEVICES": ""}, []),
+        ({"HIP_VISIBLE_DEVICES": "2", "CUDA_VISIBLE_DEVICES": ""}, [3]),
+        ({"HIP_VISIBLE_DEVICES": ' "2,0" '}, [3, 1]),
+        ({"CUDA_VISIBLE_DEVICES": '"1"'}, [2]),
+        ({"HIP_VISIBLE_DEVICES": '""', "CUDA_VISIBLE_DEVICES": "2"}, [3]),
+        ({"HIP_VISIBLE_DEVICES": '"'}, []),
+        ({"HIP_VISIBLE_DEVICES": '"0",1'}, []),
+        ({"HIP_VISIBLE_DEVICES": '"0","1"'}, []),
+        ({"HIP_VISIBLE_DEVICES": "'0'"}, []),
+        ({"ROCR_VISIBLE_DEVICES": '"0"'}, []),
+        ({"HIP_VISIBLE_DEVICES": "0, 1"}, [1]),
+        ({"HIP_VISIBLE_DEVICES": "0,01"}, [1]),
+        ({"HIP_VISIBLE_DEVICES": "0\n1"}, []),
+        ({"HIP_VISIBLE_DEVICES": "GPU-fe,GPU-fe00,GPU-XX"}, [2, 3, 1]),
+        ({"HIP_VISIBLE_DEVICES": "GPU-FEDC"}, []),
         ({"HIP_VISIBLE_DEVICES": "-1"}, []),
         ({"ROCR_VISIBLE_DEVICES": "2,1", "HIP_VISIBLE_DEVICES": "1"}, [2]),
     ],
@@ -131,6 +191,13 @@ def test_visibility_variables(env, nodes, root):
     assert nodes or "VISIBLE_DEVICES" in found["reason"]
 
 
+def test_native_follows_hips_variables(root):
+    assert result("targets", "native", env={"HIP_VISIBLE_DEVICES": '"1"'})["targets"] == ["gfx1100"]
+    done = capsctl("targets", "native", env={"CUDA_VISIBLE_DEVICES": ""}, status=3)
+    assert "CUDA_VISIBLE_DEVICES is set but empty" in done.stderr
+    assert listed("node", HIP_VISIBLE_DEVICES='""') == [1, 2, 3]
+
+
 def test_no_gpu_is_an_empty_list_with_the_reason(tmp_path):
     assert "no KFD topology" in result("devices", "--sysroot", tmp_path)["reason"]
     make_sysroot(tmp_path, CPU)
@@ -141,10 +208,72 @@ def test_no_gpu_is_an_empty_list_with_the_reason(tmp_path):
 
 
 def test_a_container_sees_only_its_render_nodes_and_counts_from_them(root):
+    write(root / "dev/kfd", "")
     write(root / "dev/dri/renderD130", "")
     found = result("devices", env={"HSA_OVERRIDE_GFX_VERSION_1": "9.0.10"})
     assert [(d["node"], d["effectiveTarget"]) for d in found["devices"]] == [(3, "gfx90a")]
     assert [gpu["target"] for gpu in found["hidden"]] == ["gfx1036", "gfx1100"]
+
+
+def test_without_kfd_there_is_no_gpu(root):
+    write(root / "dev/dri/renderD130", "")
+    found = result("devices")
+    assert found["devices"] == [] and len(found["hidden"]) == 3
+    assert "dev/kfd" in found["reason"] and "group" not in found["reason"]
+    assert "dev/kfd" in capsctl("targets", "native", status=3).stderr
+
+
+def test_dxg_alone_is_wsl(tmp_path):
+    write(tmp_path / "dev/dxg", "")
+    assert "WSL" in result("devices", "--sysroot", tmp_path)["reason"]
+    assert "WSL" in capsctl("targets", "native", "--sysroot", tmp_path, status=3).stderr
+    write(tmp_path / "dev/kfd", "")
+    assert "WSL" not in result("devices", "--sysroot", tmp_path)["reason"]
+
+
+USER, UNNAMED_GROUP, VIDEO = 61234, 61235, grp.getgrnam("video").gr_gid
+
+
+@pytest.fixture
+def public_root():
+    """A sysroot and a capsctl that any user can reach, which tmp_path and the build may not be."""
+    if os.geteuid() != 0:
+        pytest.skip("only root can run a program as another user")
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:
+        root = make_sysroot(Path(folder), CPU, RX7900)
+        for name in ("kfd", "dri/renderD128"):
+            write(root / "dev" / name, "")
+        shutil.copy(CAPSCTL, root)
+        run("chmod", "-R", "a+rwX", root, check=True)
+        yield root
+
+
+def as_user(root, groups, *arguments):
+    command = [root / "capsctl", *arguments, "--sysroot", root, "--no-cache"]
+    return run(*command, user=USER, group=USER, extra_groups=groups, cwd=root)
+
+
+@pytest.mark.parametrize("file", ["kfd", "dri/renderD128"])
+@pytest.mark.parametrize("group, name", [(VIDEO, "video"), (UNNAMED_GROUP, UNNAMED_GROUP)])
+def test_a_closed_file_names_the_group_that_opens_it(file, group, name, public_root):
+    os.chown(public_root / "dev" / file, 0, group)
+    os.chmod(public_root / "dev" / file, 0o660)
+    found = json.loads(as_user(public_root, [], "devices", "--json").stdout)
+    assert found["devices"] == [] and f"dev/{file}" in found["reason"]
+    assert f"join the group {name}," in found["hidden"][0]["reason"]
+    native = as_user(public_root, [], "targets", "native")
+    assert native.returncode == 3 and f"join the group {name}," in native.stderr
+    assert as_user(public_root, [group], "targets", "native").stdout.split() == ["gfx1100"]
+
+
+@pytest.mark.parametrize(
+    "owner, group, mode", [(0, VIDEO, 0o640), (USER, VIDEO, 0o060), (0, 0, 0o660)]
+)
+def test_no_group_is_named_where_joining_is_no_remedy(owner, group, mode, public_root):
+    os.chown(public_root / "dev/kfd", owner, group)
+    os.chmod(public_root / "dev/kfd", mode)
+    text = as_user(public_root, [], "devices").stdout
+    assert f"mode ({mode:04o}) must change" in text and "join" not in text
 
 
 def test_gpus_that_a_cgroup_hides_are_counted(root):
@@ -186,9 +315,11 @@ def test_facts_are_cached_until_the_driver_changes(event, root, tmp_path):
 
 @pytest.mark.daemon
 def test_over_the_socket_the_view_is_the_callers(root, start_daemon):
+    everything = result("devices")
+    (root / "dev").mkdir()  # the daemon's sandbox has neither /dev/kfd nor a render node
     daemon = start_daemon(env={"HSA_OVERRIDE_GFX_VERSION": "9.0.0", "ROCR_VISIBLE_DEVICES": ""})
     client = daemon.connect()
-    assert client.call("Devices") == result("devices")
+    assert client.call("Devices") == everything
     found = client.call("Devices", environment={"HIP_VISIBLE_DEVICES": "1"}, renderNodes=[128, 130])
     validate(found, "devices")
     assert [device["effectiveTarget"] for device in found["devices"]] == ["gfx942"]
@@ -196,13 +327,19 @@ def test_over_the_socket_the_view_is_the_callers(root, start_daemon):
 
 def test_a_recording_gives_the_same_devices_and_no_serial_number(root, tmp_path):
     write(node(root, 2) / "mem_banks/0/properties", {"heap_type": 1, "size_in_bytes": 7})
-    found = result("devices", "--record", "report.tar.gz")
-    with tarfile.open("report.tar.gz") as archive:
+    found = result("devices", "--record", "report.tar.gz", env={"PATH": "/no/tar"})
+    with tarfile.open("report.tar.gz", "r:gz") as archive:
+        assert {(member.uid, member.uname) for member in archive} == {(0, "")}
         archive.extractall("copy")
     assert result("devices", "--sysroot", "copy") == found
     text = "".join(path.read_text() for path in (tmp_path / "copy").rglob("*") if path.is_file())
     assert str(RX7900["unique_id"]) not in text and str(RX7900["hive_id"]) not in text
     assert os.strerror(errno.ENOENT) in capsctl("devices", "--record", "no/file", status=3).stderr
+
+
+def test_only_a_recording_loads_libarchive():
+    for program in (CAPSCTL, BUILD / "libcaps/libcaps.so", BUILD / "libcaps/caps-worker"):
+        assert "libarchive" not in run("ldd", program, check=True).stdout
 
 
 @pytest.mark.skipif(os.path.exists("/dev/dri"), reason="this host has a GPU")
@@ -216,6 +353,17 @@ def test_absent_libraries_are_no_error(one_gpu):
     env = {"CAPS_DRM_LIBRARY": "/no/drm.so", "CAPS_HSA_LIBRARY": "/no/hsa.so"}
     found = result("devices", "--runtime", env=env)
     assert "/no/drm.so" in found["libdrm"] and "/no/hsa.so" in found["runtime"]["unavailable"]
+
+
+def test_libdrms_report_is_cached_but_its_absence_is_not(one_gpu, tmp_path):
+    write(tmp_path / "root/proc/sys/kernel/random/boot_id", "first")
+    write(topology(tmp_path / "root") / "generation_id", "4")
+    env = {"CAPS_DRM_LIBRARY": tmp_path / "lib.so"}
+    assert listed("name", **env) == [None]
+    library("drm.c", tmp_path)
+    found = result("devices", env=env)
+    (tmp_path / "lib.so").unlink()
+    assert found["libdrm"] == "ok" and result("devices", env=env) == found
 
 
 def test_libdrm_adds_names_and_other_gpus(one_gpu, tmp_path):

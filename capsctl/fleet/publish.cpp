@@ -17,10 +17,8 @@ constexpr uint32_t k_usual_expiry = 7 * 24 * 3600;
 // Equal devices are counted together, so that 64 partitions make one entry.
 void add_devices(Context& context, api::HostRecord& record) {
   // These are all that the host has, whatever the publisher's sandbox and variables let it use.
-  const std::string root = sysroot_for("");
-  const Json json = take_inventory(root, {{}, [](uint64_t) { return std::string(); }},
-                                   {root.empty(), false, context.toolchains().engine().store()});
-  const Partial<api::DevicesResult> inventory{from_json<api::DevicesResult>(json), errors_in(json)};
+  const Partial<api::DevicesResult> inventory =
+      take_inventory(sysroot_for(""), Caller(), {.store = context.toolchains().engine().store()});
   record.driver = inventory.value.driver;
   for (const api::Device& device : inventory.value.devices) {
     const api::DeviceCount kind{device.target, device.name, device.device_id, device.compute_units};

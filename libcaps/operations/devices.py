@@ -20,6 +20,26 @@ class DeviceCache(Record):
     count: int
 
 
+class NodeDetails(Record):
+    name: Optional[str]
+    vram_bytes: Optional[int]
+    memory_clock_mhz: Optional[int]
+    caches: Optional[list[DeviceCache]]
+
+
+class TopologyDetails(Record, stored=True):
+    """What the cache keeps of the topology."""
+
+    nodes: dict[str, NodeDetails] = about("By the node's number.")
+
+
+class DeviceIds(Record, stored=True):
+    """The content of probes/device-ids.json."""
+
+    targets: dict[str, str] = about("The PCI ids of each processor.")
+    integrated: dict[str, bool] = about("By PCI id.")
+
+
 class Device(Record):
     """What the driver does not say is null."""
 
@@ -60,6 +80,13 @@ class DrmGpu(Record):
     drm_version: Optional[str]
 
 
+class DrmReport(Record, stored=True):
+    """What the worker sends when it has asked libdrm."""
+
+    gpus: Omitted[list[DrmGpu]]
+    unavailable: Omitted[str]
+
+
 class RuntimeGpu(Record):
     effective_target: str
     name: str
@@ -75,7 +102,7 @@ class RuntimeDisagreement(Record):
     runtime: Scalar
 
 
-class RuntimeReport(Record):
+class RuntimeReport(Record, stored=True):
     gpus: Omitted[list[RuntimeGpu]]
     unavailable: Omitted[str]
     disagreements: list[RuntimeDisagreement]
@@ -105,7 +132,7 @@ class Devices(Operation):
             "", "the minor numbers of the render nodes that the caller can open"
         )
 
-    class Result(Record, stored=True):
+    class Result(Record):
         driver: Optional[Driver]
         devices: list[Device] = about("Those that the caller can use, in the runtime's order.")
         cards: int

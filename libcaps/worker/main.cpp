@@ -7,6 +7,7 @@
 #include "support/error.hpp"
 #include "support/process.hpp"
 #include "support/scratch.hpp"
+#include "tarball.hpp"
 
 #include <algorithm>
 #include <cstdio>
@@ -40,6 +41,10 @@ void run(const Strings& arguments) {
   }
   lower_limit(RLIMIT_CORE, 0);
   lower_limit(RLIMIT_FSIZE, k_largest_file);
+  if (arguments[1] == "libarchive") {
+    serve_tarball();
+    return;
+  }
   if (arguments[1] != "assemble") {
     report_gpus(arguments[1]);
   }

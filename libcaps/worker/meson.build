@@ -12,6 +12,7 @@ worker_sources = files(
   'gpu_libraries.cpp',
   'job_server.cpp',
   'main.cpp',
+  'tarball.cpp',
 )
 
 # Only the vendors' headers are needed, since their libraries are loaded at run time. Those of any
@@ -24,9 +25,11 @@ foreach header : run_command(python, '-c',
   llvm_arguments += '-idirafter' + fs.parent(fs.parent(header))
 endforeach
 cpp.has_header('llvm-c/Core.h', args: llvm_arguments, required: true)
+cpp.has_header('hsa/hsa_ext_amd.h', required: true)
 if not cpp.has_header('amd_comgr/amd_comgr.h')
   cpp.has_header('amd_comgr.h', required: true)
 endif
 
 worker_dependencies = declare_dependency(include_directories: '.', compile_args: llvm_arguments,
-  dependencies: [dependency('libelf'), dependency('libdrm').partial_dependency(compile_args: true)])
+  dependencies: [dependency('libelf'), dependency('libdrm').partial_dependency(compile_args: true),
+    dependency('libarchive').partial_dependency(compile_args: true)])

@@ -453,6 +453,25 @@ DeviceCache = TypedDict("DeviceCache", {
 })
 
 
+NodeDetails = TypedDict("NodeDetails", {
+    "name": Optional[str],
+    "vramBytes": Optional[int],
+    "memoryClockMhz": Optional[int],
+    "caches": Optional[list[DeviceCache]],
+})
+
+
+TopologyDetails = TypedDict("TopologyDetails", {
+    "nodes": dict[str, NodeDetails],
+})
+
+
+DeviceIds = TypedDict("DeviceIds", {
+    "targets": dict[str, str],
+    "integrated": dict[str, bool],
+})
+
+
 Device = TypedDict("Device", {
     "node": int,
     "target": Optional[str],
@@ -492,6 +511,18 @@ DrmGpu = TypedDict("DrmGpu", {
     "name": Optional[str],
     "drmVersion": Optional[str],
 })
+
+
+_DrmReportAlways = TypedDict("_DrmReportAlways", {
+})
+_DrmReportOmitted = TypedDict("_DrmReportOmitted", {
+    "gpus": list[DrmGpu],
+    "unavailable": str,
+}, total=False)
+
+
+class DrmReport(_DrmReportAlways, _DrmReportOmitted):
+    pass
 
 
 RuntimeGpu = TypedDict("RuntimeGpu", {

@@ -2,37 +2,62 @@
 
 #include "engine/job.hpp"
 #include "engine/workers/launch.hpp"
+#include "model/json.hpp"
 
 #include <nlohmann/json.hpp>
 
 namespace libcaps {
 namespace {
 
-Json ask_library(const char* name, Strings variables) {
+template <typename Report> Partial<Report> ask_library(const char* name, const Strings& variables) {
+  Partial<Report> report;
+  try {
+    const std::string reply = run_worker_task(name, variables);
+    report.value = from_json<Report>(parse_json(reply, "the worker's report"));
+  } catch (const Error& error) {
+    if (error.status() != CAPS_SYSTEM_ERROR) {
+      throw;
+    }
+    report.value.unavailable = error.what();
+    report.errors.push_back(error);
+  }
+  return report;
+}
+
+template <typename T> Scalar scalar_or_null(const std::optional<T>& value) {
+  return value ? Scalar(*value) : Scalar();
+}
+
+} // namespace
+
+std::string run_worker_task(const std::string& task, Strings variables, std::string_view request) {
   for (const char* passed :
        {"CAPS_DRM_LIBRARY", "CAPS_HSA_LIBRARY", "LD_LIBRARY_PATH", "ROCM_PATH"}) {
     if (const std::string value = environment(passed); !value.empty()) {
       variables.push_back(fmt::format("{}={}", passed, value));
     }
   }
-  const auto worker = launch_worker({name}, variables);
-  std::string report;
+  const auto worker = launch_worker({task}, variables);
   const Duration limit = time_limit();
-  const Transfer state = Channel(worker->socket()).receive(report, Clock::now() + limit);
+  const Deadline deadline = Clock::now() + limit;
+  Channel channel(worker->socket());
+  std::string reply;
+  Transfer state = request.empty() ? Transfer::done : channel.send(request, deadline);
   if (state == Transfer::done) {
-    return parse_json(report, "the worker's report");
+    state = channel.receive(reply, deadline);
   }
-  const std::string ending = state == Transfer::closed
-                                 ? worker->stop()
-                                 : fmt::format("timed out: no answer in {} ms", limit.count());
-  return {{"unavailable", fmt::format("{} {}", name, ending)}, {"failed", true}};
+  if (state == Transfer::closed) {
+    throw Error(CAPS_SYSTEM_ERROR, "{} {}", task, worker->stop());
+  }
+  if (state != Transfer::done) {
+    throw Error(CAPS_SYSTEM_ERROR, "{} timed out: no answer in {} ms", task, limit.count());
+  }
+  return reply;
 }
 
-} // namespace
+Partial<api::DrmReport> ask_libdrm() { return ask_library<api::DrmReport>("libdrm", {}); }
 
-Json ask_libdrm() { return ask_library("libdrm", {}); }
-
-Json ask_runtime(const Environment& environment) {
+Partial<api::RuntimeReport> ask_runtime(const Environment& environment) {
   Strings variables;
   for (const auto& [name, value] : environment) {
     // An empty override hides every GPU from older runtimes.
@@ -40,23 +65,27 @@ Json ask_runtime(const Environment& environment) {
       variables.push_back(fmt::format("{}={}", name, value));
     }
   }
-  return ask_library("hsa-runtime", variables);
+  return ask_library<api::RuntimeReport>("hsa-runtime", variables);
 }
 
-Json runtime_disagreements(const Json& devices, const Json& runtime_gpus) {
-  Json found = Json::array();
-  const auto compare = [&](const Json& node, const char* fact, const Json& kfd, const Json& hsa) {
-    if (kfd != hsa) {
-      found.push_back({{"node", node}, {"fact", fact}, {"topology", kfd}, {"runtime", hsa}});
+std::vector<api::RuntimeDisagreement> runtime_disagreements(std::span<const api::Device> devices,
+                                                            std::span<const api::RuntimeGpu> gpus) {
+  std::vector<api::RuntimeDisagreement> found;
+  const auto compare = [&](api::RuntimeDisagreement fact) {
+    if (fact.topology != fact.runtime) {
+      found.push_back(std::move(fact));
     }
   };
-  compare(nullptr, "gpuCount", devices.size(), runtime_gpus.size());
-  // Both lists are in the runtime's order; its own node numbers skip the nodes that it cannot use.
-  for (size_t index = 0; index < std::min(devices.size(), runtime_gpus.size()); ++index) {
-    for (const char* fact : {"effectiveTarget", "computeUnits", "waveSize", "pci"}) {
-      compare(devices[index].at("node"), fact, member(devices[index], fact),
-              member(runtime_gpus[index], fact));
-    }
+  compare({std::nullopt, "gpuCount", std::ssize(devices), std::ssize(gpus)});
+  for (size_t index = 0; index < std::min(devices.size(), gpus.size()); ++index) {
+    const api::Device& device = devices[index];
+    const api::RuntimeGpu& gpu = gpus[index];
+    const int64_t node = device.node;
+    compare(
+        {node, "effectiveTarget", scalar_or_null(device.effective_target), gpu.effective_target});
+    compare({node, "computeUnits", scalar_or_null(device.compute_units), gpu.compute_units});
+    compare({node, "waveSize", scalar_or_null(device.wave_size), gpu.wave_size});
+    compare({node, "pci", scalar_or_null(device.pci), gpu.pci});
   }
   return found;
 }

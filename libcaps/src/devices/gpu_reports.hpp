@@ -1,15 +1,22 @@
 // What libdrm and the HSA runtime say. Each is loaded in a worker of its own.
 #pragma once
 
-#include "devices/view.hpp"
+#include "api.hpp"
+#include "devices/caller.hpp"
 
 namespace libcaps {
 
-// {"gpus": [...]} or {"unavailable": reason}, with "failed" if the library hung or crashed.
-Json ask_libdrm();
-Json ask_runtime(const Environment& environment);
+// Starts a worker for one task, sends it the request if there is one, and returns its reply. Throws
+// CAPS_SYSTEM_ERROR if the worker fails or hangs.
+std::string run_worker_task(const std::string& task, Strings variables,
+                            std::string_view request = {});
 
-// Where the runtime's GPUs differ from `devices`.
-Json runtime_disagreements(const Json& devices, const Json& runtime_gpus);
+// A library that is absent is only `unavailable`. One that hangs or crashes is an error as well.
+Partial<api::DrmReport> ask_libdrm();
+Partial<api::RuntimeReport> ask_runtime(const Environment& environment);
+
+// Both lists are in the runtime's order. Its own node numbers skip the nodes that it cannot use.
+std::vector<api::RuntimeDisagreement> runtime_disagreements(std::span<const api::Device> devices,
+                                                            std::span<const api::RuntimeGpu> gpus);
 
 } // namespace libcaps

@@ -1,8 +1,12 @@
 #include "devices/inventory.hpp"
 
+#include "catalogue/overrides.hpp"
 #include "catalogue/target.hpp"
+#include "devices/details.hpp"
 #include "devices/gpu_reports.hpp"
 #include "engine/store/store.hpp"
+#include "model/json.hpp"
+#include "support/file.hpp"
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
@@ -10,54 +14,34 @@
 namespace libcaps {
 namespace {
 
+using Inventory = Partial<api::DevicesResult>;
+
 constexpr uint64_t k_sramecc_bit = 0x04000000;
 
-// A fact that is slow to read, kept for as long as the driver stays as it is.
-Json per_driver(const Topology& topology, Store* store, std::string key,
-                const std::function<Json()>& read) {
+// Keeps facts that are slow to read for as long as the driver stays as it is. Facts that came with
+// an error are not kept.
+template <typename Facts, typename Read>
+Partial<Facts> cached_per_driver(const Topology& topology, Store* store, std::string key,
+                                 Read read) {
   if (store == nullptr || topology.driver_identity.empty()) {
     return read();
   }
   Entry entry{std::move(key), {}};
   const std::array entries{&entry};
   if (store->read(topology.driver_identity, entries) == 1) {
-    return parse_json(entry.answer.value_or(""), "the cached device facts");
+    return {from_json<Facts>(parse_json(entry.answer.value_or(""), "the cached device facts"))};
   }
-  Json facts = read();
-  if (!facts.contains("errors") && !facts.contains("unavailable")) {
-    entry.answer = dump_json(facts);
+  Partial<Facts> facts = read();
+  bool is_complete = facts.errors.empty();
+  if constexpr (std::is_same_v<Facts, api::DrmReport>) {
+    is_complete = !facts.value.unavailable; // libdrm may be installed later
+  }
+  if (is_complete) {
+    entry.answer = dump_json(to_json(facts.value));
     store->write(topology.driver_identity, entries);
   }
   return facts;
 }
-
-// Partitions of a card share its address and its PCI id.
-class Cards {
-public:
-  explicit Cards(const Topology& topology) {
-    for (const Node& node : topology.nodes) {
-      if (node.is_gpu()) {
-        const std::string address = node.pci_address();
-        const std::string name = address.empty() ? node.folder : address + node.device_id();
-        const auto known = std::ranges::find(m_names, name);
-        m_card_of[&node] = static_cast<size_t>(known - m_names.begin());
-        if (known == m_names.end()) {
-          m_names.push_back(name);
-        }
-        ++m_partitions[m_card_of[&node]];
-      }
-    }
-  }
-
-  [[nodiscard]] size_t card_of(const Node& node) const { return m_card_of.at(&node); }
-  [[nodiscard]] size_t partitions_of(size_t card) const { return m_partitions.at(card); }
-  [[nodiscard]] size_t count() const { return m_names.size(); }
-
-private:
-  Strings m_names;
-  std::map<const Node*, size_t> m_card_of;
-  std::map<size_t, size_t> m_partitions;
-};
 
 // The effective target with its features. xnack is a mode of the process, not a fact of the tree.
 std::string target_id(const VisibleGpu& gpu, const Environment& variables) {
@@ -79,124 +63,150 @@ std::string target_id(const VisibleGpu& gpu, const Environment& variables) {
   return target.name();
 }
 
-Json describe_device(const VisibleGpu& gpu, const Cards& cards, const Json& details,
-                     const Environment& variables) {
+api::Device describe_device(const Topology& topology, const VisibleGpu& gpu,
+                            const Environment& variables, api::NodeDetails details = {}) {
   const Node& node = *gpu.node;
-  Json device;
-  const auto set_number = [&](const char* name, const char* key, uint64_t unit = 1) {
-    const uint64_t value = node.properties[key].value_or(0);
-    device[name] = value != 0 ? Json(value * unit) : Json();
-    return value;
+  const Properties& properties = node.properties;
+  const auto simds = properties.amount("simd_count");
+  const auto simds_per_cu = properties.amount("simd_per_cu");
+  return {
+      .node = static_cast<int64_t>(node.number),
+      .target = unless_empty(node.processor()),
+      .effective_target = unless_empty(gpu.effective_target),
+      .overridden_by = unless_empty(gpu.overridden_by),
+      .target_id = unless_empty(target_id(gpu, variables)),
+      .name = std::move(details.name),
+      .device_id = unless_empty(properties["device_id"] ? "0x" + node.device_id() : ""),
+      .pci = unless_empty(node.pci_address()),
+      .card = static_cast<int64_t>(node.card),
+      .partitions = topology.cards[node.card].partitions,
+      .integrated = node.is_integrated(),
+      .compute_units = simds && simds_per_cu ? std::optional(*simds / *simds_per_cu) : std::nullopt,
+      .simds_per_cu = simds_per_cu,
+      .xccs = properties.amount("num_xcc").value_or(1),
+      .wave_size = properties.amount("wave_front_size"),
+      .max_waves_per_simd = properties.amount("max_waves_per_simd"),
+      .lds_bytes = properties.amount("lds_size_in_kb", 1024),
+      .vram_bytes = details.vram_bytes,
+      .clock_mhz = properties.amount("max_engine_clk_fcompute"),
+      .memory_clock_mhz = details.memory_clock_mhz,
+      .render_node = properties.amount("drm_render_minor"),
+      .caches = std::move(details.caches),
   };
-  device["node"] = node.number;
-  device["target"] = text_or_null(node.processor());
-  device["effectiveTarget"] = text_or_null(gpu.effective_target);
-  device["overriddenBy"] = text_or_null(gpu.overridden_by);
-  device["targetId"] = text_or_null(target_id(gpu, variables));
-  device["deviceId"] = node.properties["device_id"] ? Json("0x" + node.device_id()) : Json();
-  device["pci"] = text_or_null(node.pci_address());
-  device["card"] = cards.card_of(node);
-  device["partitions"] = cards.partitions_of(cards.card_of(node));
-  device["integrated"] = is_integrated(node);
-  const uint64_t simds = set_number("simdsPerCu", "simd_per_cu");
-  device["computeUnits"] =
-      simds != 0 ? Json(node.properties["simd_count"].value_or(0) / simds) : Json();
-  device["xccs"] = std::max<uint64_t>(1, node.properties["num_xcc"].value_or(1));
-  set_number("waveSize", "wave_front_size");
-  set_number("maxWavesPerSimd", "max_waves_per_simd");
-  set_number("ldsBytes", "lds_size_in_kb", 1024);
-  set_number("clockMhz", "max_engine_clk_fcompute");
-  set_number("renderNode", "drm_render_minor");
-  for (const char* name : {"name", "vramBytes", "memoryClockMhz", "caches"}) {
-    device[name] = member(details, name);
-  }
-  return device;
 }
 
-void add_libdrm(const Topology& topology, const Caller& caller, Store* store, Json& inventory) {
-  std::string key = "libdrm " + environment("CAPS_DRM_LIBRARY"); // and what the caller can open
+api::Driver describe_driver(const Topology& topology) {
+  return {"amdgpu", unless_empty(topology.module_version), unless_empty(topology.kernel)};
+}
+
+// Equal GPUs share one warning.
+void warn_of_override(const VisibleGpu& gpu, Strings& warnings) {
+  if (gpu.overridden_by.empty() || gpu.effective_target.empty()) {
+    return;
+  }
+  const std::string chip = gpu.node->processor();
+  const OverrideVerdict verdict = judge_override(chip, gpu.effective_target);
+  if (verdict.is_advisable()) {
+    return;
+  }
+  const char* danger = "may be unsafe";
+  if (verdict.safety != OverrideSafety::not_known) {
+    danger = verdict.safety == OverrideSafety::unsafe ? "is unsafe" : "is unsafe for some kernels";
+  }
+  std::string warning = fmt::format("{} makes {} run code for {}, which {}: {}", gpu.overridden_by,
+                                    chip.empty() ? "an unknown chip" : chip, gpu.effective_target,
+                                    danger, verdict.reason);
+  if (std::ranges::count(warnings, warning) == 0) {
+    warnings.push_back(std::move(warning));
+  }
+}
+
+// What libdrm can tell depends on which render nodes there are, and which the caller can open.
+std::string libdrm_cache_key(const Topology& topology, const Caller& caller) {
+  std::string key = "libdrm " + environment("CAPS_DRM_LIBRARY");
   for (const Node& node : topology.nodes) {
-    key += caller.render_node_problem(node.properties["drm_render_minor"].value_or(0));
+    const uint64_t minor = node.properties["drm_render_minor"].value_or(0);
+    key += minor == 0 || caller.render_node_problem(minor).empty() ? '+' : '-';
   }
-  for (const std::string& name : list_folder(topology.root + "/dev/dri")) {
-    key += name;
+  return key + join(list_folder(topology.root + "/dev/dri"), " ");
+}
+
+// libdrm only adds to the topology, so its failure is a warning.
+void add_libdrm(const Topology& topology, const Caller& caller, Store* store,
+                Inventory& inventory) {
+  const auto report = cached_per_driver<api::DrmReport>(
+      topology, store, libdrm_cache_key(topology, caller), ask_libdrm);
+  for (const Error& error : report.errors) {
+    inventory.warnings.emplace_back(error.what());
   }
-  const Json report = per_driver(topology, store, key, ask_libdrm);
-  inventory["libdrm"] = report.value("unavailable", "ok");
-  if (report.contains("failed")) {
-    inventory["warnings"].push_back(report.at("unavailable"));
-  }
-  for (const Json& gpu : member(report, "gpus")) {
-    const auto is_here = [&](const Node& node) { return gpu.at("pci") == node.pci_address(); };
-    if (std::ranges::none_of(topology.nodes, is_here)) {
-      inventory["otherGpus"].push_back(gpu);
+  api::DevicesResult& result = inventory.value;
+  result.libdrm = report.value.unavailable.value_or("ok");
+  for (const api::DrmGpu& gpu : items_of(report.value.gpus)) {
+    if (std::ranges::count(topology.cards, gpu.pci, &Card::pci_address) == 0) {
+      result.other_gpus.push_back(gpu);
     }
-    for (Json& device : inventory["devices"]) {
-      if (device["pci"] == gpu.at("pci") && gpu.at("name").is_string()) {
-        device["name"] = gpu["name"];
+    for (api::Device& device : result.devices) {
+      if (device.pci == gpu.pci && gpu.name) {
+        device.name = gpu.name;
       }
     }
-    if (gpu.at("drmVersion").is_string()) {
-      inventory["driver"]["drmVersion"] = gpu["drmVersion"];
+    if (gpu.drm_version) {
+      result.driver = describe_driver(topology);
+      result.driver->drm_version = gpu.drm_version;
     }
   }
 }
 
-void add_runtime(const Topology& topology, Caller caller, Json& inventory) {
-  Json report = ask_runtime(caller.environment);
+void add_runtime(const Topology& topology, Caller caller, Inventory& inventory) {
+  Partial<api::RuntimeReport> report = ask_runtime(caller.environment);
   // HIP chooses among the runtime's GPUs, so its variables stay out of the comparison.
   caller.environment.erase("HIP_VISIBLE_DEVICES");
   caller.environment.erase("CUDA_VISIBLE_DEVICES");
-  Json devices = Json::array();
-  const Cards cards(topology);
+  std::vector<api::Device> devices;
   for (const VisibleGpu& gpu : view_of(topology, caller).visible) {
-    devices.push_back(describe_device(gpu, cards, nullptr, caller.environment));
+    devices.push_back(describe_device(topology, gpu, caller.environment));
   }
-  report["disagreements"] =
-      report.contains("gpus") ? runtime_disagreements(devices, report["gpus"]) : Json::array();
-  if (report.erase("failed") > 0) {
-    add_error(inventory, Error(CAPS_SYSTEM_ERROR, "{}", report["unavailable"].get<std::string>()));
+  if (report.value.gpus) {
+    report.value.disagreements = runtime_disagreements(devices, *report.value.gpus);
   }
-  inventory["runtime"] = std::move(report);
+  for (const Error& error : report.errors) {
+    add_error(inventory.errors, error);
+  }
+  inventory.value.runtime = std::move(report.value);
 }
 
 } // namespace
 
-Json take_inventory(const std::string& root, const Caller& caller,
-                    const InventoryOptions& options) {
+Inventory take_inventory(const std::string& root, const Caller& caller,
+                         const InventoryOptions& options) {
   const Topology topology(root);
   const View view = view_of(topology, caller);
-  const Cards cards(topology);
-  const Json details =
-      per_driver(topology, options.store, "details", [&] { return read_details(topology); });
+  auto details = cached_per_driver<api::TopologyDetails>(topology, options.store, "details",
+                                                         [&] { return read_details(topology); });
 
-  Json inventory{{"driver", nullptr},
-                 {"devices", Json::array()},
-                 {"cards", cards.count()},
-                 {"hidden", Json::array()},
-                 {"otherGpus", Json::array()},
-                 {"selectedBy", view.selected_by},
-                 {"reason", text_or_null(view.reason)}};
+  Inventory inventory{.errors = view.errors};
+  api::DevicesResult& result = inventory.value;
+  result.cards = std::ssize(topology.cards);
+  result.selected_by = view.selected_by;
+  result.reason = unless_empty(view.reason);
   if (!topology.nodes.empty()) {
-    inventory["driver"] = {{"name", "amdgpu"},
-                           {"version", text_or_null(topology.module_version)},
-                           {"kernel", text_or_null(topology.kernel)}};
+    result.driver = describe_driver(topology);
   }
+  result.devices.reserve(view.visible.size());
   for (const VisibleGpu& gpu : view.visible) {
-    inventory["devices"].push_back(describe_device(
-        gpu, cards, member(details, std::to_string(gpu.node->number)), caller.environment));
+    api::NodeDetails& own = details.value.nodes[std::to_string(gpu.node->number)];
+    result.devices.push_back(describe_device(topology, gpu, caller.environment, std::move(own)));
+    warn_of_override(gpu, inventory.warnings);
   }
-  for (const HiddenGpu& gpu : view.hidden) {
-    inventory["hidden"].push_back({{"node", gpu.node->number},
-                                   {"target", text_or_null(gpu.node->processor())},
-                                   {"reason", gpu.reason}});
+  for (const auto& [node, reason] : view.hidden) {
+    result.hidden.push_back(
+        {static_cast<int64_t>(node->number), unless_empty(node->processor()), reason});
   }
-  for (const auto& errors : {view.errors, errors_in(details)}) {
-    for (const Error& error : errors) {
-      add_error(inventory, error);
-    }
+  for (const Error& error : details.errors) {
+    add_error(inventory.errors, error);
   }
-  if (options.asks_libdrm) {
+  // The system's libdrm sees this host, which has nothing to do with a sysroot.
+  if (options.may_open_gpus && (root.empty() || !environment("CAPS_DRM_LIBRARY").empty())) {
     add_libdrm(topology, caller, options.store, inventory);
   }
   if (options.asks_runtime) {

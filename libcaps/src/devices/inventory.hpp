@@ -1,5 +1,6 @@
 #pragma once
 
+#include "api.hpp"
 #include "devices/view.hpp"
 
 namespace libcaps {
@@ -7,13 +8,14 @@ namespace libcaps {
 class Store;
 
 struct InventoryOptions {
-  bool asks_libdrm = false;
+  bool may_open_gpus = true; // libdrm does, to learn their names
   bool asks_runtime = false;
   Store* store = nullptr;
 };
 
-// What `capsctl devices` prints; schemas/devices.schema.json gives the format.
-Json take_inventory(const std::string& root, const Caller& caller, const InventoryOptions& options);
+// The GPUs that `caller` would get. `root` is a sysroot, or empty for this host.
+Partial<api::DevicesResult> take_inventory(const std::string& root, const Caller& caller,
+                                           const InventoryOptions& options);
 
 // Saves the files that an inventory reads as a .tar.gz, without the numbers that identify a card.
 void record_sysroot(const std::string& root, const std::string& archive);

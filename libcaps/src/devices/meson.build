@@ -1,7 +1,10 @@
 devices_sources = files(
+  'caller.cpp',
+  'details.cpp',
   'gpu_reports.cpp',
   'inventory.cpp',
   'record.cpp',
+  'selection.cpp',
   'sysfs.cpp',
   'topology.cpp',
   'view.cpp',

@@ -1,10 +1,8 @@
+#include "devices/details.hpp"
+#include "devices/gpu_reports.hpp"
 #include "devices/inventory.hpp"
-#include "support/process.hpp"
-#include "support/scratch.hpp"
-
-#include <fcntl.h>
-#include <sys/wait.h>
-#include <unistd.h>
+#include "support/fields.hpp"
+#include "support/file.hpp"
 
 namespace libcaps {
 namespace {
@@ -37,33 +35,13 @@ void record_sysroot(const std::string& root, const std::string& archive) {
   for (const Node& node : topology.nodes) {
     files.push_back(node.file);
   }
-  const ScratchFolder staging(temporary_folder());
+  FieldWriter members;
   for (const SysfsFile& file : files) {
     if (file.error == 0) {
-      const std::string copy = staging.path() + file.path.substr(root.size());
-      make_folders(folder_of(copy), 0755);
-      const Fd output(open(copy.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0644));
-      if (const int error = write_all(output.get(), without_serial_numbers(file.text))) {
-        throw Error(CAPS_SYSTEM_ERROR, "cannot write {}: {}", copy, errno_text(error));
-      }
+      members.text(file.path.substr(root.size() + 1)).text(without_serial_numbers(file.text));
     }
   }
-  Strings command{"tar", "-czf",        "-", "--owner=0", "--group=0", "--numeric-owner",
-                  "-C",  staging.path()};
-  for (const std::string& name : list_folder(staging.path())) {
-    command.push_back(name);
-  }
-  const Fd packed = memory_file();
-  const Fd complaints = memory_file();
-  const pid_t tar = spawn(command, {"PATH=" + environment("PATH")},
-                          {-1, packed.get(), complaints.get(), -1}, false);
-  int status = 0;
-  TEMP_FAILURE_RETRY(waitpid(tar, &status, 0));
-  const std::string content = memory_file_content(packed.get());
-  if (status != 0 || content.empty()) {
-    throw Error(CAPS_SYSTEM_ERROR, "tar failed: {}", quote(memory_file_content(complaints.get())));
-  }
-  replace_file(archive, content);
+  replace_file(archive, run_worker_task("libarchive", {}, members.take()));
 }
 
 } // namespace libcaps

@@ -13,10 +13,13 @@ namespace libcaps {
 namespace {
 
 constexpr std::chrono::seconds k_longest_read{1};
-constexpr int k_most_stalls = 3; // more mean that the driver's lock is held, and all would stall
+// After this many stalls the driver's own lock is likely held, and every other read would stall
+// too.
+constexpr int k_most_stalls = 3;
 constexpr size_t k_largest_sysfs_file = 65536;
 
-// A reader that stalls is abandoned with this.
+// The caller shares this with its reader threads, so that one that stalls can be left behind. A
+// reader stops when it finds that `next` has moved on without it.
 struct Reading {
   std::mutex mutex;
   std::condition_variable finished;
@@ -71,6 +74,14 @@ std::vector<SysfsFile> read_sysfs(const Strings& paths) {
   return std::move(reading->files);
 }
 
+Error unreadable(const SysfsFile& file) {
+  if (file.error == ETIMEDOUT) {
+    return Error(CAPS_TIMEOUT, "reading {} stalled, and was given up", file.path);
+  }
+  return Error(CAPS_SYSTEM_ERROR, "cannot read {}: {}", file.path,
+               file.error != 0 ? errno_text(file.error) : "it has no simd_count");
+}
+
 Properties::Properties(std::string_view text) {
   m_entries.reserve(48);
   for (const std::string_view line : split_lines(text)) {
@@ -83,6 +94,13 @@ Properties::Properties(std::string_view text) {
 std::optional<uint64_t> Properties::operator[](std::string_view key) const {
   const auto found = std::ranges::find(m_entries, key, &decltype(m_entries)::value_type::first);
   return found == m_entries.end() ? std::nullopt : parse_number(trim(found->second));
+}
+
+std::optional<int64_t> Properties::amount(std::string_view key, uint64_t unit) const {
+  constexpr uint64_t largest = uint64_t{1} << 46; // more is damage, and could overflow a sum
+  const uint64_t value = (*this)[key].value_or(0);
+  return value != 0 && value <= largest / unit ? std::optional<int64_t>(value * unit)
+                                               : std::nullopt;
 }
 
 std::vector<uint64_t> numbered_entries(const std::string& folder) {

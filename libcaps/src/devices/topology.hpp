@@ -2,7 +2,6 @@
 #pragma once
 
 #include "devices/sysfs.hpp"
-#include "support/json.hpp"
 
 namespace libcaps {
 
@@ -13,6 +12,7 @@ struct Node {
   std::string folder;
   SysfsFile file; // its properties
   Properties properties{""};
+  size_t card = 0; // a GPU's index in Topology::cards
 
   [[nodiscard]] bool is_gpu() const { return properties["simd_count"].value_or(0) > 0; }
 
@@ -21,8 +21,18 @@ struct Node {
 
   [[nodiscard]] std::string device_id() const; // four hex digits
 
-  // Such as "0000:63:00". Partitions of a card share it.
+  // Such as "0000:63:00"; empty if the tree does not say.
   [[nodiscard]] std::string pci_address() const;
+
+  // Unset where neither the tree nor the catalogue says.
+  [[nodiscard]] std::optional<bool> is_integrated() const;
+};
+
+// The partitions of a card are the GPU nodes that share its address and its PCI id.
+struct Card {
+  std::string pci_address;
+  std::string device_id;
+  int64_t partitions = 0;
 };
 
 struct Topology {
@@ -32,23 +42,13 @@ struct Topology {
 
   std::string root;
   std::vector<Node> nodes;
+  std::vector<Card> cards;
   std::string module_version;
   std::string kernel;
 
   // Changes with a reboot, a reload of the driver or a repartition. Empty if that cannot be told.
   std::string driver_identity;
 };
-
-// The files under a node's folder, beside its properties, that say more about it.
-Strings detail_paths(const Node& node);
-
-// For each GPU's node number: its name, VRAM, memory clock and caches; and any "errors".
-Json read_details(const Topology& topology);
-
-Error unreadable(const SysfsFile& file);
-
-// Null where neither the tree nor the catalogue says.
-Json is_integrated(const Node& node);
 
 // `location` is bus, device and function. The kernel puts a partition's number in the function's
 // three bits or, as proposed, above bit 15; both are dropped.

@@ -1,99 +1,79 @@
 #include "devices/view.hpp"
 
 #include "catalogue/target.hpp"
+#include "devices/selection.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 #include <sys/stat.h>
 #include <unistd.h>
 
 namespace libcaps {
 namespace {
 
-constexpr const char* k_override = "HSA_OVERRIDE_GFX_VERSION";
-
-std::string variable_in(const Environment& variables, const std::string& name) {
-  const auto found = variables.find(name);
-  return found == variables.end() ? "" : found->second;
+// The processor that a value such as "9.0.10" names, or "" if the value is malformed.
+std::string overriding_processor(std::string_view value) {
+  const auto parts = split(value, ".");
+  if (parts.size() != 3 || std::ranges::count(value, '.') != 2) {
+    return "";
+  }
+  const auto part = [&](size_t index) { return parse_number(parts[index]).value_or(UINT64_MAX); };
+  const std::string processor = processor_name(part(0), part(1), part(2));
+  return is_processor_name(processor) ? processor : "";
 }
 
-// `number` counts the nodes that the caller can use, CPUs too.
+// `number` is the runtime's for the node. It counts the nodes that the caller can use, CPUs too.
 VisibleGpu with_override(const Node& node, size_t number, const Environment& variables,
-                         View& view) {
-  for (const std::string& name :
-       {fmt::format("{}_{}", k_override, number), std::string(k_override)}) {
-    const std::string value = variable_in(variables, name);
-    if (value.empty()) {
+                         Errors& errors) {
+  const std::string for_all = "HSA_OVERRIDE_GFX_VERSION";
+  for (const std::string& name : {fmt::format("{}_{}", for_all, number), for_all}) {
+    const auto found = variables.find(name);
+    if (found == variables.end() || found->second.empty()) {
       continue;
     }
-    const auto parts = split(value, ".");
-    const auto part = [&](size_t at) { return parse_number(parts[at]).value_or(UINT64_MAX); };
-    const bool has_three = parts.size() == 3 && std::ranges::count(value, '.') == 2;
-    const std::string processor = has_three ? processor_name(part(0), part(1), part(2)) : "";
-    if (!is_processor_name(processor)) {
-      view.errors.emplace_back(
-          CAPS_BAD_INPUT,
-          fmt::format("{} is {}, not a version in three decimal parts such as 9.0.10", name,
-                      quote(value)));
-      return {&node, "", name};
+    const std::string processor = overriding_processor(found->second);
+    if (processor.empty()) {
+      add_error(errors, Error(CAPS_BAD_INPUT,
+                              "{} is {}, not a version in three decimal parts such as 9.0.10", name,
+                              quote(found->second)));
     }
     return {&node, processor, name};
   }
   return {&node, node.processor(), ""};
 }
 
-std::optional<size_t> index_by_uuid(std::string_view digits, const std::vector<VisibleGpu>& gpus) {
-  std::optional<size_t> match;
-  for (size_t index = 0; index < gpus.size() && !digits.empty(); ++index) {
-    const uint64_t id = gpus[index].node->properties["unique_id"].value_or(0);
-    if (id != 0 && fmt::format("{:016x}", id).starts_with(digits) && std::exchange(match, index)) {
-      return std::nullopt;
-    }
+std::vector<uint64_t> unique_ids_of(const View& view) {
+  std::vector<uint64_t> ids;
+  ids.reserve(view.visible.size());
+  for (const VisibleGpu& gpu : view.visible) {
+    ids.push_back(gpu.node->properties["unique_id"].value_or(0));
   }
-  return match;
+  return ids;
 }
 
-// ROCR takes hex and octal, and stops at a repeat; HIP takes decimal, and passes over a repeat.
-std::optional<size_t> index_named(const std::string& entry, bool is_rocr,
-                                  const std::vector<VisibleGpu>& gpus) {
-  if (entry.starts_with("gpu-")) {
-    return index_by_uuid(entry.substr(4), gpus);
+void apply_selection(const Selection& selection, View& view) {
+  const std::vector<VisibleGpu> candidates = std::exchange(view.visible, {});
+  for (const size_t index : selection.indexes) {
+    view.visible.push_back(candidates[index]);
   }
-  char* end = nullptr;
-  const size_t index = strtoul(entry.c_str(), &end, is_rocr ? 0 : 10);
-  const bool is_number = is_rocr ? !entry.empty() && *end == '\0' : entry == std::to_string(index);
-  return is_number && index < gpus.size() ? std::optional(index) : std::nullopt;
+  const char* why = selection.is_empty ? " is set but empty" : " leaves it out";
+  for (size_t index = 0; index < candidates.size(); ++index) {
+    if (std::ranges::count(selection.indexes, index) == 0) {
+      view.hidden.push_back({candidates[index].node, selection.variable + why});
+    }
+  }
+  view.selected_by.push_back(selection.variable);
 }
 
-void select(const std::string& name, std::string list, View& view) {
-  const bool is_rocr = name.starts_with("ROCR");
-  std::vector<size_t> chosen;
-  std::ranges::replace(list, ',', '\n');
-  for (const std::string_view entry : split_lines(list)) {
-    const auto index = index_named(lower(is_rocr ? trim(entry) : entry), is_rocr, view.visible);
-    const bool repeats = index && std::ranges::count(chosen, *index) > 0;
-    if (!index || (repeats && is_rocr)) {
-      break;
-    }
-    if (!repeats) {
-      chosen.push_back(*index);
-    }
-  }
-  std::vector<VisibleGpu> kept;
-  kept.reserve(chosen.size());
-  for (const size_t index : chosen) {
-    kept.push_back(view.visible[index]);
-  }
-  for (size_t index = 0; index < view.visible.size(); ++index) {
-    if (std::ranges::count(chosen, index) == 0) {
-      view.hidden.push_back({view.visible[index].node, name + " leaves it out"});
-    }
-  }
-  view.visible = std::move(kept);
-  view.selected_by.push_back(name);
+bool is_wsl(const std::string& root) {
+  return access((root + "/dev/dxg").c_str(), F_OK) == 0 &&
+         access((root + "/dev/kfd").c_str(), F_OK) != 0;
 }
 
 std::string reason_for_none(const Topology& topology, const View& view) {
+  if (is_wsl(topology.root)) {
+    return "this is WSL, where GPUs are reached through /dev/dxg and the kernel does not describe "
+           "them; name the target that rocminfo gives";
+  }
   if (!view.hidden.empty()) {
     return fmt::format("every GPU is hidden ({}): {}", view.hidden.size(),
                        view.hidden.back().reason);
@@ -108,55 +88,30 @@ std::string reason_for_none(const Topology& topology, const View& view) {
 
 } // namespace
 
-Environment device_environment() {
-  Environment variables;
-  for (char* const* entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
-    const std::string_view text = *entry;
-    const std::string_view name = text.substr(0, text.find('='));
-    if (name.size() < text.size() &&
-        (name.starts_with("HSA_") || name.ends_with("_VISIBLE_DEVICES"))) {
-      variables.emplace(name, text.substr(name.size() + 1));
-    }
-  }
-  return variables;
-}
-
-Caller this_caller(const std::string& root) {
-  const bool has_devices = access((root + "/dev").c_str(), F_OK) == 0;
-  return {device_environment(), [root, has_devices](uint64_t minor) {
-            const std::string path = fmt::format("{}/dev/dri/renderD{}", root, minor);
-            return !has_devices || access(path.c_str(), R_OK | W_OK) == 0
-                       ? ""
-                       : fmt::format("{}: {}", path, errno_text(errno));
-          }};
-}
-
 View view_of(const Topology& topology, const Caller& caller) {
+  const std::string kfd_problem = caller.kfd_problem();
+  const auto problem_with = [&](const Node& gpu) {
+    const uint64_t minor = gpu.properties["drm_render_minor"].value_or(0);
+    return !kfd_problem.empty() || minor == 0 ? kfd_problem : caller.render_node_problem(minor);
+  };
   View view;
   size_t usable_nodes = 0;
   for (const Node& node : topology.nodes) {
-    const uint64_t minor = node.properties["drm_render_minor"].value_or(0);
     if (node.file.error == EPERM || node.file.error == EACCES) {
       view.hidden.push_back({&node, "a device cgroup or a file mode denies its properties"});
     } else if (!node.properties["simd_count"]) {
-      view.errors.push_back(unreadable(node.file));
+      add_error(view.errors, unreadable(node.file));
     } else if (!node.is_gpu()) {
       ++usable_nodes;
-    } else if (std::string problem = minor != 0 ? caller.render_node_problem(minor) : "";
-               !problem.empty()) {
+    } else if (std::string problem = problem_with(node); !problem.empty()) {
       view.hidden.push_back({&node, std::move(problem)});
     } else {
-      view.visible.push_back(with_override(node, usable_nodes++, caller.environment, view));
+      view.visible.push_back(with_override(node, usable_nodes++, caller.environment, view.errors));
     }
   }
-  if (const auto list = caller.environment.find("ROCR_VISIBLE_DEVICES");
-      list != caller.environment.end()) {
-    select(list->first, list->second, view);
-  }
-  for (const char* name : {"HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES"}) {
-    if (const std::string list = variable_in(caller.environment, name); !list.empty()) {
-      select(name, list, view);
-      break;
+  for (const auto read_selection : {rocr_selection, hip_selection}) {
+    if (const auto selection = read_selection(caller.environment, unique_ids_of(view))) {
+      apply_selection(*selection, view);
     }
   }
   if (view.visible.empty()) {

@@ -1,27 +1,10 @@
 // Which GPUs a caller's programs would get, and as which targets, by the rules of ROCR and HIP.
 #pragma once
 
+#include "devices/caller.hpp"
 #include "devices/topology.hpp"
 
-#include <functional>
-#include <map>
-
 namespace libcaps {
-
-using Environment = std::map<std::string, std::string>;
-
-// This process's variables that bear on devices.
-Environment device_environment();
-
-struct Caller {
-  Environment environment;
-
-  // Why the caller cannot open the render node of this minor number; empty if it can.
-  std::function<std::string(uint64_t minor)> render_node_problem;
-};
-
-// This process. A sysroot with no dev folder is a recording, in which every node counts as open.
-Caller this_caller(const std::string& root);
 
 struct VisibleGpu {
   const Node* node;
@@ -38,7 +21,7 @@ struct View {
   std::vector<VisibleGpu> visible; // in the runtime's order
   std::vector<HiddenGpu> hidden;
   Strings selected_by; // the variables that chose among them
-  std::vector<Error> errors;
+  Errors errors;
   std::string reason; // why none is visible
 };
 

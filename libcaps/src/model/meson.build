@@ -1,8 +1,7 @@
 model_sources = files(
   'answers.cpp',
+  'argument.cpp',
   'diagnostics.cpp',
+  'json.cpp',
   'source.cpp',
 )
-
-# What goes with the structs of libcaps/operations, which the worker does not use.
-api_sources = files('argument.cpp', 'json.cpp')

@@ -5,7 +5,7 @@
 namespace libcaps {
 namespace {
 
-// Before parsing, which would build millions of levels first.
+// This is checked before parsing, because the parser would build millions of levels first.
 bool nests_too_deeply(std::string_view text) {
   int depth = 0;
   bool in_string = false;
@@ -45,26 +45,6 @@ const Json& member(const Json& value, std::string_view name) {
   static const Json none;
   const auto found = value.find(name);
   return found == value.end() ? none : *found;
-}
-
-Json text_or_null(std::string_view text) { return text.empty() ? Json() : Json(text); }
-
-void add_error(Json& result, const Error& error) {
-  constexpr size_t most = 100;
-  Json entry{{"status", status_name(error.status())}, {"message", error.what()}};
-  Json& errors = result["errors"];
-  if (errors.size() < most && std::find(errors.begin(), errors.end(), entry) == errors.end()) {
-    errors.push_back(std::move(entry));
-  }
-}
-
-std::vector<Error> errors_in(const Json& result) {
-  std::vector<Error> errors;
-  for (const Json& entry : member(result, "errors")) {
-    errors.emplace_back(status_named(entry.at("status").get<std::string>()),
-                        entry.at("message").get<std::string>());
-  }
-  return errors;
 }
 
 } // namespace libcaps

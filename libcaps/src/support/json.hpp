@@ -20,10 +20,4 @@ std::string dump_json(const Json& value, int indent = -1);
 // The member, or null if the value is no object or has none of that name.
 const Json& member(const Json& value, std::string_view name);
 
-Json text_or_null(std::string_view text);
-
-// A result with several answers lists under "errors" those that it could not give.
-void add_error(Json& result, const Error& error);
-std::vector<Error> errors_in(const Json& result);
-
 } // namespace libcaps
