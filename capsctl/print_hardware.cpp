@@ -60,6 +60,9 @@ void print_audit(const api::AuditResult& result, const api::AuditRequest& /*requ
   for (const api::KnownError& error : result.stale_errors) {
     print_line("No longer applies: {} ({})", error.reason, error.targets);
   }
+  for (const std::string& note : result.notes) {
+    print_line("Note: {}", note);
+  }
   for (const api::KnownError& error : result.known_errors) {
     print_line("Known error of the toolchain: {} ({})", error.reason, error.targets);
   }

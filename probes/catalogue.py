@@ -184,6 +184,9 @@ class Catalogue:
             raise CatalogueError(f"'{patterns}' matches no processor")
         return selected
 
+    def is_described(self, processor: str) -> bool:
+        return matches(self.described, processor.removesuffix("-strict"))
+
     def members(self, target: str) -> list[str]:
         return self.generics.get(target, [target])
 
@@ -205,7 +208,7 @@ class Catalogue:
             values = {self.table_value(key, member) for member in self.generics[target]}
             return values.pop() if len(values) == 1 else UNKNOWN
         chip = target.removesuffix("-strict")
-        is_described = matches(self.described, chip)
+        is_described = self.is_described(target)
         for patterns, value in key.table:
             if matches(patterns, chip) if is_described else chip in patterns.split():
                 return ABSENT if value is None else int(value)

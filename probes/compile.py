@@ -119,16 +119,44 @@ def false_on(mnemonic: str, errors: list[dict[str, Any]]) -> str:
     )
 
 
-def processor_tables(catalogue: Catalogue) -> list[str]:
+def matrix_row(item: dict[str, Any], texts: Texts) -> str:
+    operands = ("a", "b", "c", "d", "index", "scale")
+    waves = [
+        braced(
+            braced(*(item["registers"].get(wave, {}).get(name, 0) for name in operands)),
+            texts.add(item["examples"].get(wave, "")),
+        )
+        for wave in ("wave32", "wave64")
+    ]
+    names = ("mnemonic", "aType", "bType", "cType", "dType", "accumulatorFile")
+    numbers = ("m", "n", "k", "blocks", "registerAlignment", "sparse", "scaled")
+    return braced(
+        *(texts.add(item[name]) for name in names),
+        *(item[name] for name in numbers),
+        item["cycles"] or 0,
+        *waves,
+    )
+
+
+def processor_tables(catalogue: Catalogue, folder: Path, texts: Texts) -> list[str]:
+    matrix = expand_matrix(catalogue, folder / "matrix.json")
+    matrix_rows: list[str] = []
+    starts: dict[tuple[str, ...], int] = {}  # processors with the same list share its rows
     processors, values = [], []
     for name, row in catalogue.targets.items():
+        rows = tuple(matrix_row(item, texts) for item in matrix.get(name, []))
+        if rows not in starts:
+            starts[rows] = len(matrix_rows)
+            matrix_rows += rows
         processors.append(
             braced(
                 literal(name),
                 literal(" ".join(catalogue.generics.get(name, []))),
                 *(feature in row.get("features", []) for feature in ("sramecc", "xnack")),
                 catalogue.lacks_constants(name),
+                name in matrix,
                 row.get("since", 1),
+                braced(starts[rows], len(rows)),
                 cell(row.get("integrated", UNKNOWN)).lower(),
             )
         )
@@ -139,6 +167,7 @@ def processor_tables(catalogue: Catalogue) -> list[str]:
     ]
     return [
         array("Processor", "processors", processors),
+        array("MatrixRow", "matrix_rows", matrix_rows),
         array("Value", "table_values", values),
         array("Named", "families", families),
     ]
@@ -193,20 +222,11 @@ def mnemonic_tables(folder: Path, rules: dict[str, Any], texts: Texts) -> list[s
     ]
 
 
-def documents(catalogue: Catalogue, folder: Path) -> list[str]:
-    """What only a few commands read stays JSON, and is parsed when one of them runs."""
-    texts = {name: load_json(folder / f"{name}.json") for name in ("device-ids", "known-errors")}
-    for target, instructions in expand_matrix(catalogue, folder / "matrix.json").items():
-        texts[f"matrix/{target}"] = instructions
-    return [
-        f"{{{literal(name)}, {literal(json.dumps(content, separators=(',', ':')))}}}"
-        for name, content in texts.items()
-    ]
-
-
 def render(folder: Path, hashed: list[Path]) -> str:
     catalogue = Catalogue(folder)
-    errors = load_json(folder / "known-errors.json")["errors"]
+    known = load_json(folder / "known-errors.json")
+    errors, seen = known["errors"], map(literal, (known["seen"][of] for of in ("llvm", "comgr")))
+    device_ids = load_json(folder / "device-ids.json")
     spellings = expand_spellings(folder / "spellings.json")
     aliases = [list(meaning["names"]) for meaning in spellings["meanings"]]
     texts = Texts()
@@ -218,12 +238,13 @@ def render(folder: Path, hashed: list[Path]) -> str:
             f'constinit const std::string_view k_catalogue_hash = "{digest}";',
             f"constinit const int k_catalogue_revision = {catalogue.revision};\n",
             known_error_table(errors, aliases, texts),
+            f"constinit const SeenVersions k_seen_llvm{braced(*seen)};\n",
             *key_tables(catalogue, errors, texts),
-            *processor_tables(catalogue),
+            *processor_tables(catalogue, folder, texts),
             product_table(catalogue, folder, texts),
             *mnemonic_tables(folder, spellings, texts),
             array("OverridePair", "override_pairs", override_rows(catalogue, folder, texts.add)),
-            array("Named", "documents", documents(catalogue, folder)),
+            array("Named", "documents", [braced('"device-ids"', literal(json.dumps(device_ids)))]),
             texts.definition(),
             "} // namespace libcaps\n",
         ]

@@ -95,16 +95,26 @@ def describe(
 
 
 def expand_matrix(catalogue: Catalogue, path: Path) -> dict[str, list[dict[str, Any]]]:
-    """The instructions of each target. A generic target has those on which its members agree."""
-    listed: dict[str, list[dict[str, Any]]] = {name: [] for name in catalogue.processors}
-    for group in load_json(path)["groups"]:
-        for target in catalogue.select(group["targets"]):
+    """The instructions of each target whose list is known.
+
+    A generic target has those on which its members agree.
+    """
+    content = load_json(path)
+    listed: dict[str, list[dict[str, Any]]] = {
+        name: []
+        for name in catalogue.processors
+        if catalogue.is_described(name) and not matches(content["notKnownOn"], name)
+    }
+    for group in content["groups"]:
+        for target in [name for name in catalogue.select(group["targets"]) if name in listed]:
             listed[target] += [
                 describe(mnemonic, facts, group, target, catalogue)
                 for names, facts in group["instructions"].items()
                 for mnemonic in expand_braces(names)
             ]
     for generic, members in catalogue.generics.items():
+        if not listed.keys() >= set(members):
+            continue
         lists = [[{**item, "cycles": None} for item in listed[member]] for member in members]
         listed[generic] = [
             item if all(item in listed[member] for member in members) else plain

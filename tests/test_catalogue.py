@@ -56,13 +56,22 @@ def catalogue(tmp_path):
 def test_a_new_key_and_a_new_gpu_need_only_an_edit_in_probes(catalogue):
     key = '"HasSleepVar": {"meaning": "It can.", "any": ["s_sleep_var s0"]},'
     catalogue.replace("keys/asm-caps.json", '"keys": {', '"keys": {' + key)
-    catalogue.replace("processors.json", '"gfx1200": {', '"gfx1155": {}, "gfx1200": {')
+    new = '"gfx1155": {}, "gfx1410": {},'
+    catalogue.replace("processors.json", '"gfx1200": {', new + '"gfx1200": {')
+    catalogue.replace("products.json", '"gfx1200": [', '"gfx1155": ["Radeon 1M"], "gfx1200": [')
+    catalogue.replace("known-errors.json", '"before": "16"', '"before": "23"')
+    catalogue.replace("known-errors.json", '"llvm": "23.1.4"', '"llvm": "21.1.0"')
     capsctl = catalogue.link()
     assert capsctl("get", "gfx1200", "HasSleepVar").stdout == "1\n"
     assert capsctl("get", "gfx942", "HasSleepVar").stdout == "0\n"
     assert "gfx1155" in capsctl("targets", "gfx115X-all").stdout
     assert capsctl("occupancy", "gfx1155", "--vgprs", "128").stdout.startswith("8 waves")
     assert "no installed toolchain does" in capsctl("show", "gfx1155").stderr
+    assert capsctl("targets", "radeon 1m").stdout == "gfx1155\n"
+    # A new generation takes no value from another, and a newer toolchain may fix a known error.
+    assert capsctl("occupancy", "gfx1410", "--vgprs", "128").returncode == 3
+    done = capsctl("audit")
+    assert done.returncode == 0 and "does not have a known error" in done.stdout
 
 
 def test_the_audit_finds_what_has_drifted(catalogue):
@@ -70,6 +79,8 @@ def test_the_audit_finds_what_has_drifted(catalogue):
         "keys/hardware.json", '{"gfx8?? gfx9??": 102,', '{"gfx908": 104, "gfx[89]??": 102,'
     )
     catalogue.replace("processors.json", '"gfx1153": {"integrated": true},', "")
+    catalogue.replace("products.json", '"gfx1153"', '"gfx1150 gfx1153"')
+    catalogue.replace("known-errors.json", '"theirs": 8,', '"theirs": 7,')
     catalogue.replace("matrix.json", '"v_wmma_i32_16x16x16_iu4": {', '"v_wmma_i32_16x16x32_iu4": {')
     catalogue.replace("known-errors.json", '"before": "16"', '"before": "23"')
     capsctl = catalogue.link()
@@ -77,12 +88,13 @@ def test_the_audit_finds_what_has_drifted(catalogue):
     rows = [line.split() for line in done.stdout.splitlines()]
     assert done.returncode == 1
     assert ["gfx908", "sgprs", "104", "102"] in rows
-    assert ["gfx1153", "target", "false", "true"] in rows
+    assert "Note: The catalogue does not cover gfx1153" in done.stdout
     assert ["gfx1100", "v_wmma_i32_16x16x16_iu4", "false", "true"] in rows
     assert ["gfx1100", "v_wmma_i32_16x16x32_iu4", "true", "false"] in rows
     assert "No longer applies: It knows the LDS of one CU" in done.stdout
     rows = [line.split() for line in capsctl("audit", "--toolchain", COMGR).stdout.splitlines()]
     assert ["gfx908", "AddressableNumSGPRs", "104", "102"] in rows
+    assert ["gfx1030", "VGPRAllocGranule", "16", "8"] in rows
 
 
 @pytest.mark.parametrize(
@@ -92,7 +104,7 @@ def test_the_audit_finds_what_has_drifted(catalogue):
         ("keys/reg-caps.json", '"MaxSgpr"', '"HasMFMA"', "HasMFMA is defined twice"),
         ("keys/asm-bugs.json", "@HasExplicitCO", "@HasExplicitC", "no probed key"),
         ("keys/asm-bugs.json", "@HasExplicitCO", "@ExplicitCO", "depends on itself"),
-        ("keys/reg-caps.json", '"*": 256', '"gfx9??": 256', "has no value for gfx801"),
+        ("keys/reg-caps.json", '"*": 256', '"gfx9??": 256', "MaxVgpr has no value for gfx"),
         ("spellings.json", "s_{add,sub}_co_ci_u32", "s_add_co_ci_u32", "same number of names"),
     ],
 )

@@ -4,7 +4,8 @@ import re
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from harness import COMGR, CONDA_COMGR, LIBLLVM, capsctl, each, result, run
+from harness import COMGR, CONDA_COMGR, LIBLLVM, LIBLLVM_23, capsctl, each, needs_llvm_23
+from harness import result, run
 
 
 def llc_occupancy(target, wave, clobbers):
@@ -83,7 +84,7 @@ def test_what_limits_occupancy(arguments, waves, workgroups, limit):
         ("gfx900 --vgprs 128 --workgroup 1024", "16 waves in a workgroup"),
         ("gfx1250 --vgprs 8 --wave 64", "no wave size 64"),
         ("gfx942 --vgprs -1", "whole number"),
-        ("gfx942", "'vgprs' is missing"),
+        ("gfx942", "--vgprs is missing"),
     ],
 )
 def test_a_kernel_that_cannot_launch_is_an_error(arguments, words):
@@ -96,7 +97,9 @@ def test_llvm_mc_accepts_every_example():
     assert [counts[t] for t in ("gfx900", "gfx942", "gfx950", "gfx1250")] == [0, 46, 68, 43]
     for target, items in listed.items():
         for wave in items[0]["examples"] if items else []:
-            lines = "\n".join(item["examples"][wave] for item in items)
+            examples = {item["mnemonic"]: item["examples"][wave] for item in items}
+            assert examples.pop("v_wmma_f64_16x16x4_f64", None) is None  # new in LLVM 23
+            lines = "\n".join(examples.values())
             flags = [f"-mcpu={target}", f"-mattr=+{wave.replace('wave', 'wavefrontsize')}"]
             run("llvm-mc-22", "-triple=amdgcn-amd-amdhsa", *flags, input=lines, check=True)
 
@@ -133,3 +136,25 @@ def test_the_tables_pass_their_audit(toolchain):
     assert audited["targets"] >= 24 and audited["differences"] == audited["staleErrors"] == []
     assert "v_fmac_f16" in [probe["key"] for probe in audited["deadProbes"]]
     assert toolchain != COMGR or len(audited["knownErrors"]) == 5
+
+
+@needs_llvm_23
+def test_the_matrix_instructions_of_llvm_23s_processors():
+    listed = result("matrix", "gfx1154 gfx1170 gfx1251", "--toolchain", LIBLLVM_23)["targets"]
+    assert {target: len(items) for target, items in listed.items()} == {
+        "gfx1154": 6,
+        "gfx1170": 22,
+        "gfx1251": 44,
+    }
+    assert all(all(item["examples"].values()) for items in listed.values() for item in items)
+    for target in ("gfx1310", "gfx13-generic"):
+        done = capsctl("matrix", target, "--toolchain", LIBLLVM_23, status=3)
+        assert "are not known" in done.stderr
+
+
+@needs_llvm_23
+def test_llvm_23_passes_the_audit():
+    audited = result("audit", "--toolchain", LIBLLVM_23)
+    assert audited["same"] and audited["targets"] == 43
+    assert ["SWMMAC" in error["reason"] for error in audited["knownErrors"]] == [True]
+    assert "gfx1310" in audited["notes"][0]

@@ -30,7 +30,7 @@ class Occupancy(Operation):
         toolchain: Omitted[Toolchain] = about("It gave the constants that the catalogue lacks.")
 
 
-class MatrixInstruction(Record, stored=True):
+class MatrixInstruction(Record):
     mnemonic: str
     m: int
     n: int
@@ -104,3 +104,4 @@ class Audit(Operation):
         known_errors: list[KnownError]
         stale_errors: list[KnownError] = about("Known errors that this toolchain does not have.")
         dead_probes: list[DeadProbe] = about("Lines that no target accepts.")
+        notes: list[str] = about("What could not be audited, and errors that newer versions fixed.")

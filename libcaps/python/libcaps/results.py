@@ -419,6 +419,7 @@ _AuditResultAlways = TypedDict("_AuditResultAlways", {
     "knownErrors": list[KnownError],
     "staleErrors": list[KnownError],
     "deadProbes": list[DeadProbe],
+    "notes": list[str],
 })
 _AuditResultOmitted = TypedDict("_AuditResultOmitted", {
     "errors": list[Failure],

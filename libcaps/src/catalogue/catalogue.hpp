@@ -19,7 +19,7 @@ using Values = std::vector<Value>; // one for each of k_keys
 
 inline size_t index_of(const Key& key) { return static_cast<size_t>(&key - k_keys.data()); }
 
-inline std::span<const Term> terms_in(TermRange range) {
+inline std::span<const Term> terms_in(RowRange range) {
   return k_terms.subspan(range.start, range.count);
 }
 

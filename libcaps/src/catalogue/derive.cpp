@@ -79,7 +79,7 @@ private:
                                                                                  : k_unknown;
   }
 
-  Value all_hold(const Key& key, TermRange range) {
+  Value all_hold(const Key& key, RowRange range) {
     Value all = 1;
     for (const Term& term : terms_in(range)) {
       const Value holds = this->holds(key, term);
@@ -91,7 +91,7 @@ private:
     return all;
   }
 
-  Value product(TermRange range) {
+  Value product(RowRange range) {
     Value result = 1;
     for (const Term& term : terms_in(range)) {
       const Value factor = term.is_about_key() ? value_of(k_keys[term.index]) : term.value;

@@ -27,6 +27,14 @@ bool is_in_version(const KnownError& error, std::string_view version) {
          (error.before.size == 0 || numbers < numbers_of_version(error.before.view()));
 }
 
+bool may_be_fixed_in(const KnownError& error, std::string_view llvm_version) {
+  constexpr uint64_t first_with_minor = 18; // from then on releases are N.1, and other builds N.0
+  const auto numbers = numbers_of_version(llvm_version);
+  return numbers.size() < 2 || (numbers[0] >= first_with_minor && numbers[1] == 0) ||
+         numbers >
+             numbers_of_version(error.of_comgr ? k_seen_llvm.under_comgr : k_seen_llvm.by_itself);
+}
+
 bool is_about(const KnownError& error, const Target& target, std::string_view fact) {
   return std::ranges::any_of(split(error.facts.view(), " "),
                              [&](auto pattern) { return matches_glob(pattern, fact); }) &&

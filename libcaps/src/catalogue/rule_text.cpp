@@ -28,7 +28,7 @@ std::string term_in_words(const Key& key, const Term& term) {
                                 : fmt::format("`{}` assembles", source);
 }
 
-std::string terms_in_words(const Key& key, TermRange range, std::string_view separator) {
+std::string terms_in_words(const Key& key, RowRange range, std::string_view separator) {
   const bool with_values = key.rule == Rule::first && range.start == key.terms.start;
   Strings words;
   for (const Term& term : terms_in(range)) {
@@ -85,7 +85,7 @@ std::vector<size_t> probes_behind(const Key& key) {
       probes.push_back(probe);
     }
   };
-  for (const TermRange range : {key.terms, key.present_if, key.control}) {
+  for (const RowRange range : {key.terms, key.present_if, key.control}) {
     for (const Term& term : terms_in(range)) {
       if (term.is_about_probe()) {
         add(term.index);

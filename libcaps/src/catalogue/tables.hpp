@@ -51,7 +51,7 @@ struct Term {
 // Only a bare row can be a `product` of hardware keys, or belong to a `device`.
 enum class Rule : uint8_t { any, all, first, value, table, product, device };
 
-struct TermRange {
+struct RowRange {
   uint16_t start;
   uint16_t count;
 };
@@ -70,11 +70,11 @@ struct Key {
   uint8_t since; // the revision of the catalogue that added the row
   uint16_t section_row;
   uint16_t bare_row;
-  TermRange terms;
-  TermRange present_if;
-  TermRange control;
-  TermRange instead; // the product to take where that of `terms` is absent
-  Text ask;          // where to find a fact that belongs to a device
+  RowRange terms;
+  RowRange present_if;
+  RowRange control;
+  RowRange instead; // the product to take where that of `terms` is absent
+  Text ask;         // where to find a fact that belongs to a device
   Value otherwise;
 };
 
@@ -84,8 +84,28 @@ struct Processor {
   bool has_sramecc;
   bool has_xnack;
   bool lacks_constants;
+  bool matrix_is_known;
   uint8_t since;
+  RowRange matrix; // in k_matrix_rows
   Value integrated;
+};
+
+// A matrix instruction in one wave size.
+struct MatrixForm {
+  struct {
+    uint8_t a, b, c, d, index, scale; // 0 for an operand that it lacks
+  } registers;
+  Text example; // empty if the target lacks the wave size
+};
+
+struct MatrixRow {
+  Text mnemonic;
+  Text a_type, b_type, c_type, d_type;
+  Text accumulator_file;
+  uint16_t m, n, k, blocks, register_alignment;
+  bool sparse, scaled;
+  uint16_t cycles; // 0 if not known
+  MatrixForm wave32, wave64;
 };
 
 struct Product {
@@ -103,6 +123,12 @@ struct KnownError {
   bool is_yes_or_no;
   Value theirs;
   Text reason;
+};
+
+// The newest LLVM against which the known errors were checked.
+struct SeenVersions {
+  std::string_view by_itself;
+  std::string_view under_comgr;
 };
 
 // The names of one group are one instruction, and stand together.
@@ -139,8 +165,10 @@ extern const std::span<const Probe> k_probes;
 extern const std::span<const Processor> k_processors;
 extern const std::span<const Value> k_table_values; // a row per processor, a column per key
 extern const std::span<const Named> k_families;
+extern const std::span<const MatrixRow> k_matrix_rows;
 extern const std::span<const Product> k_products;
 extern const std::span<const KnownError> k_known_errors;
+extern const SeenVersions k_seen_llvm;
 extern const std::span<const SpeltName> k_spelt_names;
 extern const std::span<const Text> k_encoding_suffixes;
 extern const IgnoredDestination k_ignored_destination;

@@ -1,5 +1,6 @@
 // Compares the catalogue's tables with what a toolchain itself says.
 #include "catalogue/known_errors.hpp"
+#include "catalogue/mnemonics.hpp"
 #include "catalogue/spellings.hpp"
 #include "queries.hpp"
 #include "queries/matrix.hpp"
@@ -20,28 +21,34 @@ bool is_matrix_mnemonic(std::string_view name) {
 std::map<std::string_view, Value> our_limits(const Target& target) {
   const auto ours = [&](const char* name) { return table_value(key_named(name), target.entry); };
   const bool wave32 = target.has_wave(32);
-  const Value simds = ours("simdsPerCu") * ours("cusPerWgp");
+  const auto times = [](Value a, Value b) {
+    return is_known(a) && is_known(b) ? a * b : k_unknown;
+  };
+  const Value simds = times(ours("simdsPerCu"), ours("cusPerWgp"));
+  const Value alignment = ours("vgprTupleAlignment");
+  const Value vgprs = ours("addressableVgprs");
+  const Value shared_agprs = times(ours("agprsShareVgprFile"), ours("addressableAgprs"));
   return {
       {"sgprs", ours("addressableSgprs")},
-      {"vgprs", std::min<Value>(ours("addressableVgprs"), 256)}, // an operand has eight bits
+      {"vgprs", std::min<Value>(vgprs, 256)}, // an operand has eight bits
       {"agprs", ours("addressableAgprs")},
-      {"lds", ours("ldsBytesPerCu") * ours("cusPerWgp")},
+      {"lds", times(ours("ldsBytesPerCu"), ours("cusPerWgp"))},
       {"wave32", ours("hasWave32")},
-      {"oddTuples", ours("vgprTupleAlignment") == 1 ? 1 : 0},
+      {"oddTuples", is_known(alignment) ? Value{alignment == 1} : alignment},
       // comgr's metadata, in which a "CU" is what shares one LDS
       {"xnack", target.entry->has_xnack ? 1 : 0},
       {"sramecc", target.entry->has_sramecc ? 1 : 0},
       {"LocalMemorySize", ours("ldsBytesPerWorkgroup")},
       {"LDSBankCount", ours("ldsBanks")},
       {"EUsPerCU", simds},
-      {"MaxWavesPerCU", ours("wavesPerSimd") * simds},
+      {"MaxWavesPerCU", times(ours("wavesPerSimd"), simds)},
       {"MaxFlatWorkGroupSize", ours("maxWorkgroupSize")},
       {"TotalNumSGPRs", ours("sgprsPerSimd")},
-      {"AddressableNumSGPRs", ours(ours("fixedSgprs") != 0 ? "fixedSgprs" : "addressableSgprs")},
+      {"AddressableNumSGPRs", ours(ours("fixedSgprs") > 0 ? "fixedSgprs" : "addressableSgprs")},
       {"VGPRAllocGranule", ours(wave32 ? "vgprGranuleWave32" : "vgprGranuleWave64")},
       {"TotalNumVGPRs", ours(wave32 ? "vgprsPerSimdWave32" : "vgprsPerSimdWave64")},
       {"AddressableNumVGPRs",
-       ours("addressableVgprs") + (ours("agprsShareVgprFile") != 0 ? ours("addressableAgprs") : 0)},
+       is_known(vgprs) && is_known(shared_agprs) ? vgprs + shared_agprs : k_unknown},
   };
 }
 
@@ -67,11 +74,12 @@ private:
     m_result.differences.push_back({target, std::string(fact), std::move(ours), std::move(theirs)});
   }
 
-  // The reverse is no drift: a toolchain may be older than a chip.
+  // A toolchain may be newer than the catalogue, or older than a chip, so neither is a failure.
   void check_target_list() {
     for (const std::string& name : m_toolchain.targets) {
       if (find_processor(name) == nullptr && !precedes(name, k_processors.front().name)) {
-        differ(name, "target", false, true);
+        m_result.notes.push_back(
+            fmt::format("The catalogue does not cover {}, so it was not audited.", name));
       }
     }
   }
@@ -98,19 +106,33 @@ private:
     }
   }
 
+  // A name that is not on our list is a slip in the table, and so no excuse.
+  bool is_newer_than_toolchain(const Target& target, const std::string& mnemonic) {
+    return is_listed_mnemonic(mnemonic) &&
+           m_provider.existence({&target, 1}, {mnemonic})[0].value().at(0) ==
+               static_cast<char>(Existence::unknown_name);
+  }
+
   void check_matrix() {
     const auto lists = matrix_instructions(m_provider, m_targets);
     const auto sets = m_provider.instruction_sets(m_targets, is_matrix_mnemonic);
     for (size_t index = 0; index < m_targets.size(); ++index) {
       const Target& target = m_targets[index];
       const Strings& theirs = sets[index].value().mnemonics;
+      if (!target.entry->matrix_is_known) {
+        m_result.notes.push_back(
+            fmt::format("The matrix instructions of {} are not known; the toolchain has {}.",
+                        target.name(), theirs.size()));
+        continue;
+      }
       std::set<std::string> ours;
       for (const api::MatrixInstruction& instruction : lists[index].value()) {
         const std::string& mnemonic = instruction.mnemonic;
         ours.insert(mnemonic);
         std::ranges::copy(other_names(mnemonic, target, &target), std::inserter(ours, ours.end()));
         if (std::ranges::any_of(instruction.examples,
-                                [](const auto& each) { return !each.second; })) {
+                                [](const auto& each) { return !each.second; }) &&
+            !is_newer_than_toolchain(target, mnemonic)) {
           differ(target.name(), mnemonic, true, false);
         }
       }
@@ -159,6 +181,12 @@ private:
           std::erase_if(m_result.differences, [&](const api::AuditDifference& each) {
             return each.theirs == theirs && is_about(known, parse_target(each.target), each.fact);
           });
+      if (count == 0 && may_be_fixed_in(known, m_toolchain.llvm_version)) {
+        m_result.notes.push_back(
+            fmt::format("This toolchain does not have a known error of earlier ones ({}): {}",
+                        known.targets.view(), known.reason.view()));
+        continue;
+      }
       (count > 0 ? m_result.known_errors : m_result.stale_errors)
           .push_back({known.of_comgr ? "comgr" : "llvm", unless_empty(known.from.view()),
                       unless_empty(known.before.view()), std::string(known.targets.view()),

@@ -1,12 +1,10 @@
 #include "queries/matrix.hpp"
 
 #include "catalogue/spellings.hpp"
-#include "model/json.hpp"
 #include "queries.hpp"
 
 #include <algorithm>
 #include <deque>
-#include <nlohmann/json.hpp>
 
 namespace libcaps {
 namespace {
@@ -47,16 +45,44 @@ std::vector<std::string_view> input_types(const std::string& dtype) {
               join(names, ", "));
 }
 
+api::MatrixInstruction described(const MatrixRow& row) {
+  api::MatrixInstruction instruction{.mnemonic = std::string(row.mnemonic.view()),
+                                     .m = row.m,
+                                     .n = row.n,
+                                     .k = row.k,
+                                     .blocks = row.blocks,
+                                     .a_type = std::string(row.a_type.view()),
+                                     .b_type = std::string(row.b_type.view()),
+                                     .c_type = std::string(row.c_type.view()),
+                                     .d_type = std::string(row.d_type.view()),
+                                     .sparse = row.sparse,
+                                     .scaled = row.scaled,
+                                     .cycles = row.cycles != 0 ? std::optional<int64_t>(row.cycles)
+                                                               : std::nullopt,
+                                     .accumulator_file = std::string(row.accumulator_file.view()),
+                                     .register_alignment = row.register_alignment};
+  for (const auto& [wave, form] : {std::pair("wave32", row.wave32), {"wave64", row.wave64}}) {
+    if (form.example.size == 0) {
+      continue;
+    }
+    const auto& [a, b, c, d, index, scale] = form.registers;
+    auto& registers = instruction.registers[wave] = {{"a", a}, {"b", b},         {"c", c},
+                                                     {"d", d}, {"index", index}, {"scale", scale}};
+    std::erase_if(registers, [](const auto& operand) { return operand.second == 0; });
+    instruction.examples[wave] = form.example.view();
+  }
+  return instruction;
+}
+
 // A target's instructions, while the spellings of their examples are on trial.
 class MatrixList {
 public:
   // Adds its questions to those of other targets, so that they are asked together.
   MatrixList(const Target& target, std::vector<Question>& questions)
       : m_target(target), m_first(questions.size()) {
-    const std::string_view document = catalogue_document("matrix/" + target.processor);
-    for (Json& item : parse_json(document.empty() ? "[]" : document, "the matrix instructions")) {
-      m_list.push_back(from_json<api::MatrixInstruction>(std::move(item)));
-    }
+    const RowRange rows = target.entry != nullptr ? target.entry->matrix : RowRange{};
+    std::ranges::transform(k_matrix_rows.subspan(rows.start, rows.count),
+                           std::back_inserter(m_list), described);
     for (api::MatrixInstruction& instruction : m_list) {
       for (auto& [wave, example] : instruction.examples) {
         const std::string usual = std::exchange(example, std::nullopt).value_or("");
@@ -79,8 +105,12 @@ public:
         return *error;
       }
     }
-    if (m_target.entry == nullptr) {
-      return Error(CAPS_NOT_KNOWN, "the catalogue does not cover {}", m_target.processor);
+    if (m_target.entry == nullptr || !m_target.entry->matrix_is_known) {
+      return Error(
+          CAPS_NOT_KNOWN,
+          "the matrix instructions of {0} are not known; `capsctl isa {0} 'v_wmma*' 'v_mfma*'` "
+          "lists those that the toolchain has so far",
+          m_target.processor);
     }
     size_t index = m_first;
     for (std::optional<std::string>* example : m_examples) {
@@ -99,8 +129,8 @@ private:
   const Target& m_target;
   size_t m_first;
   MatrixInstructions m_list;
-  std::vector<std::optional<std::string>*>
-      m_examples; // for each question, the example that its line may become
+  // For each question, the example that its line may become.
+  std::vector<std::optional<std::string>*> m_examples;
 };
 
 } // namespace
