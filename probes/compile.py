@@ -183,6 +183,13 @@ def product_table(catalogue: Catalogue, folder: Path, texts: Texts) -> str:
     return array("Product", "products", rows)
 
 
+def device_tables(folder: Path, texts: Texts) -> list[str]:
+    content = load_json(folder / "device-ids.json")
+    targets = [braced(*map(texts.add, item)) for item in content["targets"].items()]
+    kinds = [braced(texts.add(pci_id), flag) for pci_id, flag in content["integrated"].items()]
+    return [array("DeviceIds", "device_ids", targets), array("DeviceKind", "device_kinds", kinds)]
+
+
 def known_error_table(errors: list[dict[str, Any]], aliases: list[list[str]], texts: Texts) -> str:
     """A false instruction is false under each of its names, so its aliases join the patterns."""
     for error in (error for error in errors if error["theirs"] is True):
@@ -226,7 +233,6 @@ def render(folder: Path, hashed: list[Path]) -> str:
     catalogue = Catalogue(folder)
     known = load_json(folder / "known-errors.json")
     errors, seen = known["errors"], map(literal, (known["seen"][of] for of in ("llvm", "comgr")))
-    device_ids = load_json(folder / "device-ids.json")
     spellings = expand_spellings(folder / "spellings.json")
     aliases = [list(meaning["names"]) for meaning in spellings["meanings"]]
     texts = Texts()
@@ -244,7 +250,7 @@ def render(folder: Path, hashed: list[Path]) -> str:
             product_table(catalogue, folder, texts),
             *mnemonic_tables(folder, spellings, texts),
             array("OverridePair", "override_pairs", override_rows(catalogue, folder, texts.add)),
-            array("Named", "documents", [braced('"device-ids"', literal(json.dumps(device_ids)))]),
+            *device_tables(folder, texts),
             texts.definition(),
             "} // namespace libcaps\n",
         ]

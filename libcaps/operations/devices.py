@@ -33,13 +33,6 @@ class TopologyDetails(Record, stored=True):
     nodes: dict[str, NodeDetails] = about("By the node's number.")
 
 
-class DeviceIds(Record, stored=True):
-    """The content of probes/device-ids.json."""
-
-    targets: dict[str, str] = about("The PCI ids of each processor.")
-    integrated: dict[str, bool] = about("By PCI id.")
-
-
 class Device(Record):
     """What the driver does not say is null."""
 

@@ -467,12 +467,6 @@ TopologyDetails = TypedDict("TopologyDetails", {
 })
 
 
-DeviceIds = TypedDict("DeviceIds", {
-    "targets": dict[str, str],
-    "integrated": dict[str, bool],
-})
-
-
 Device = TypedDict("Device", {
     "node": int,
     "target": Optional[str],

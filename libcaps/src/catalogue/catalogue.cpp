@@ -71,11 +71,6 @@ const Processor* find_processor(std::string_view name) {
   return found == k_processors.end() ? nullptr : &*found;
 }
 
-std::string_view catalogue_document(std::string_view name) {
-  const auto found = std::ranges::find(k_documents, name, &Named::name);
-  return found == k_documents.end() ? "" : found->text;
-}
-
 bool matches_processor(std::string_view patterns, std::string_view processor) {
   const Processor* entry = find_processor(processor);
   const bool is_generic = entry != nullptr && !entry->members.empty();

@@ -45,9 +45,6 @@ std::string key_suggestion(std::string_view name);
 
 const Processor* find_processor(std::string_view name);
 
-// The JSON text of a part of the catalogue that is not compiled to tables; empty if there is none.
-std::string_view catalogue_document(std::string_view name);
-
 // Whether any of these patterns, such as "gfx90a gfx11??", names the processor, or each member of
 // a generic one.
 bool matches_processor(std::string_view patterns, std::string_view processor);

@@ -113,6 +113,17 @@ struct Product {
   Text processor;
 };
 
+struct DeviceIds {
+  Text processor;
+  Text pci_ids; // separated by spaces
+};
+
+// For a processor that is sold both integrated and discrete.
+struct DeviceKind {
+  Text pci_id;
+  bool integrated;
+};
+
 // Something that a toolchain says wrongly.
 struct KnownError {
   bool of_comgr; // else of LLVM
@@ -173,6 +184,7 @@ extern const std::span<const SpeltName> k_spelt_names;
 extern const std::span<const Text> k_encoding_suffixes;
 extern const IgnoredDestination k_ignored_destination;
 extern const std::span<const Text> k_listed_mnemonics; // sorted
-extern const std::span<const Named> k_documents;
+extern const std::span<const DeviceIds> k_device_ids;
+extern const std::span<const DeviceKind> k_device_kinds;
 
 } // namespace libcaps

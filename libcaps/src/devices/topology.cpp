@@ -1,22 +1,13 @@
 #include "devices/topology.hpp"
 
 #include "catalogue/target.hpp"
-#include "model/json.hpp"
 #include "support/hash.hpp"
 #include "toolchain/watched_paths.hpp"
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 
 namespace libcaps {
 namespace {
-
-// It is never destroyed, since a thread of the host may ask while the process exits.
-const api::DeviceIds& device_ids() {
-  static const auto* const ids = new api::DeviceIds(
-      from_json<api::DeviceIds>(parse_json(catalogue_document("device-ids"), "the PCI ids")));
-  return *ids;
-}
 
 // Adds the GPU to its card, and returns the card's index. One with no address is a card of its own.
 size_t add_to_card(const Node& gpu, std::vector<Card>& cards) {
@@ -37,9 +28,9 @@ std::string Node::processor() const {
   if (const uint64_t version = properties["gfx_target_version"].value_or(0); version != 0) {
     return processor_name(version / 10000, version / 100 % 100, version % 100);
   }
-  for (const auto& [name, ids] : device_ids().targets) {
-    if (contains(ids, device_id())) {
-      return name;
+  for (const auto& [name, ids] : k_device_ids) {
+    if (contains(ids.view(), device_id())) {
+      return std::string(name.view());
     }
   }
   return "";
@@ -62,8 +53,12 @@ std::optional<bool> Node::is_integrated() const {
   if (entry != nullptr && is_known(entry->integrated)) {
     return entry->integrated != 0;
   }
-  const auto found = device_ids().integrated.find(device_id());
-  return found != device_ids().integrated.end() ? std::optional(found->second) : std::nullopt;
+  for (const auto& [pci_id, integrated] : k_device_kinds) {
+    if (pci_id.view() == device_id()) {
+      return integrated;
+    }
+  }
+  return std::nullopt;
 }
 
 Topology::Topology(std::string sysroot) : root(std::move(sysroot)) {
