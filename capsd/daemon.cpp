@@ -33,8 +33,9 @@ class Daemon {
 public:
   explicit Daemon(const CommandLine& command_line)
       : m_command_line(command_line), m_settings(load_settings(command_line)),
-        m_engine(std::make_shared<Engine>(Engine::Use::no_daemon, m_settings.cache_folder,
-                                          m_settings.cache_size)),
+        m_engine(std::make_shared<Engine>(
+            Engine::Use::no_daemon,
+            EngineSettings{m_settings.cache_folder, m_settings.cache_size})),
         m_toolchains(m_engine, [this](const auto& session) { warm(session); }),
         m_service(m_toolchains), m_listener(m_settings.socket),
         m_connections(m_listener.take(), m_service, m_settings) {}

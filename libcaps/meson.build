@@ -85,7 +85,8 @@ libcaps = shared_library('caps', capi_sources,
 libcaps_dep = declare_dependency(link_with: libcaps, include_directories: public_includes)
 meson.override_dependency('libcaps', libcaps_dep)
 if not is_wheel
-  install_headers('include/caps/caps.h', 'include/caps/caps.hpp', subdir: 'caps')
+  install_headers('include/caps/caps.h', 'include/caps/caps.hpp', 'include/caps/results.hpp',
+    'include/caps/value.hpp', subdir: 'caps')
 endif
 
 if not meson.is_subproject()

@@ -52,8 +52,8 @@ def test_the_exported_symbols_are_exactly_the_headers(prefix):
     library = next(prefix.rglob("libcaps.so"))
     table = run("nm", "-D", "--defined-only", "--format=just-symbols", library, check=True).stdout
     header = re.sub(r"/\*.*?\*/", "", (prefix / "include/caps/caps.h").read_text(), flags=re.S)
-    declared = {f"{name}@@LIBCAPS_0" for name in re.findall(r"(caps_\w+)\(", header)}
-    assert set(table.split()) - {"LIBCAPS_0"} == declared
+    exported = {name.partition("@@LIBCAPS_")[0] for name in table.split()}
+    assert exported - {"LIBCAPS_0", "LIBCAPS_0.2"} == set(re.findall(r"(caps_\w+)\(", header))
     dynamic = run("readelf", "-d", library).stdout
     assert "soname: [libcaps.so.0]" in dynamic and not re.search("LLVM|comgr|hsa|stdc", dynamic)
 

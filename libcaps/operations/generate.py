@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Write all that follows from the declarations in this folder.
 
-usage: generate.py                  the schemas, Varlink, Python's types and the manual's table
+usage: generate.py                  the schemas, Varlink, the bindings' types and the manual's table
        generate.py --into FOLDER    the same under another root
        generate.py --cpp FOLDER     the C++, as the build does
 """
@@ -11,6 +11,7 @@ import importlib
 from pathlib import Path
 
 from write_cpp import cpp_files
+from write_header import header_files
 from write_manual import manual_files
 from write_python import python_files
 from write_schemas import schema_files
@@ -31,6 +32,7 @@ def main() -> None:
         files = cpp_files()
     else:
         files = {**schema_files(), **varlink_files(), **python_files(), **manual_files()}
+        files.update(header_files())
     for name, text in files.items():
         path = (options.cpp or options.into) / name
         # An untouched file spares the build a recompilation.

@@ -87,3 +87,92 @@ TEST_CASE("null pointers and unknown names are errors, not crashes") {
   CHECK(caps_is_current(nullptr) == 0);
   caps_close(nullptr);
 }
+
+TEST_CASE("C++ keeps the answers that succeeded") {
+  const caps::Toolchain toolchain("", CAPS_NO_CACHE);
+  try {
+    (void)toolchain.assemble("gfx942,gfx940", {"s_nop 0"});
+    FAIL("it did not throw");
+  } catch (const caps::Error& error) {
+    CHECK(error.status() == CAPS_UNSUPPORTED_TARGET);
+    CHECK(error.result()["targets"]["gfx942"][0]["accepted"].boolean());
+  }
+  const auto result = toolchain.verdicts("gfx942", {"v_bogus", "s_mov_b32 s0, (1<<63)/-1"});
+  CHECK(status_of([&] { (void)result.value(); }) == CAPS_TOOLCHAIN_FAILED);
+  const auto answered = result.partial().value_or(caps::results::AssembleResult());
+  CHECK(answered.targets.at("gfx942").at(0).accepted == caps::Answer::no);
+  CHECK(answered.targets.at("gfx942").at(1).accepted == caps::Answer::not_known);
+  CHECK_FALSE(toolchain.verdicts("gfx9010", {"s_nop 0"}).partial().has_value());
+  CHECK(toolchain.accepts("gfx942", std::string("s_nop 0\0x", 9)).status() == CAPS_BAD_INPUT);
+}
+
+TEST_CASE("a struct is never filled from a value that lacks a member") {
+  const caps::Value shown = caps::Toolchain("", CAPS_NO_CACHE).show("gfx942");
+  CHECK(shown["toolchain"].as<caps::results::Toolchain>().value().kind == "libLLVM");
+  CHECK(shown.as<caps::results::HasResult>().message() ==
+        "the member targets is missing or has another type");
+}
+
+TEST_CASE("the list of keys is what caps_get takes") {
+  const caps::Target target = caps::Toolchain("", CAPS_NO_CACHE).target("gfx950");
+  std::map<std::string, caps::Key> listed;
+  for (const caps::Key& key : caps::keys()) {
+    const auto qualified = target.get(std::string(key.section) + "." + key.name);
+    CHECK(qualified.status() != CAPS_BAD_INPUT);
+    CHECK((key.bare_meaning != nullptr || target.get(key.name).partial() == qualified.partial()));
+    CHECK(std::string(key.meaning).back() == '.');
+    listed.emplace(key.name, key);
+  }
+  CHECK(listed.size() == caps_key_count());
+  CHECK(std::string(listed.at("HasFP8_OCP").section) == "archCaps");
+  CHECK(listed.at("HasFP8_OCP").bare_meaning != nullptr);
+  CHECK(listed.at("HasFP8_OCP").caveat != nullptr);
+  CHECK(listed.at("HasMFMA").caveat == nullptr);
+  CHECK(listed.at("ldsBanks").bare_meaning == nullptr);
+  CHECK(caps_key_at(caps_key_count(), &listed.at("HasMFMA")) == CAPS_BAD_INPUT);
+}
+
+TEST_CASE("a struct that the library fills may be smaller or larger than its own") {
+  caps_key_info older{offsetof(caps_key_info, meaning), nullptr, nullptr, "untouched", nullptr};
+  REQUIRE(caps_key_at(0, &older) == CAPS_OK);
+  CHECK(std::string(older.section) == caps::keys().at(0).section);
+  CHECK(std::string(older.meaning) == "untouched");
+
+  struct {
+    caps_key_info known;
+    const char* added;
+  } newer{{sizeof(newer)}, "stale"};
+  REQUIRE(caps_key_at(0, &newer.known) == CAPS_OK);
+  CHECK(std::string(newer.known.name) == older.name);
+  CHECK(newer.known.size == sizeof(newer));
+  CHECK(newer.added == nullptr);
+}
+
+TEST_CASE("options may be smaller or larger than the library's own") {
+  const auto status_of_cache = [](const caps_options& options) {
+    caps_toolchain* toolchain = nullptr;
+    if (const caps_status status = caps_open_with(nullptr, &options, &toolchain)) {
+      return std::string(caps_status_name(status)) + ": " + caps_last_error();
+    }
+    const auto cache = caps::Value::of([&](auto result) {
+      return caps_call(toolchain, "Cache", R"({"action": "stats"})", result);
+    });
+    caps_close(toolchain);
+    return cache.message();
+  };
+  const char* unreadable = reinterpret_cast<const char*>(1); // NOLINT(performance-no-int-to-ptr)
+  CHECK(status_of_cache({offsetof(caps_options, cache_dir), CAPS_NO_CACHE, 0, unreadable,
+                         unreadable}) == "the cache is turned off");
+
+  struct {
+    caps_options known;
+    uint64_t added;
+  } newer{{sizeof(newer), CAPS_NO_CACHE}, 0};
+  CHECK(status_of_cache(newer.known) == "the cache is turned off");
+  newer.added = 1;
+  CHECK(status_of_cache(newer.known) ==
+        "BadInput: 'options' sets a member that this version of libcaps does not have");
+  for (const size_t size : {size_t{0}, size_t{19}, SIZE_MAX - 7}) {
+    CHECK(status_of_cache({size}).find("set it to the struct's sizeof") != std::string::npos);
+  }
+}

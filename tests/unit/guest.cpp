@@ -121,3 +121,21 @@ TEST_CASE_FIXTURE(PrivateCache, "a child of a busy host uses the same handle" *
   busy.join();
   CHECK(parent_is_right);
 }
+
+TEST_CASE_FIXTURE(PrivateCache, "options take the place of variables") {
+  caps::Options options;
+  options.cache_dir = folder + "/chosen";
+  options.socket = folder + "/chosen.sock";
+  const caps::Toolchain toolchain("", options);
+  CHECK(judges_rightly(toolchain, 1));
+  const caps::Value status = toolchain.call("Status");
+  CHECK(status["socket"].string() == options.socket);
+  CHECK(status["cache"]["answers"].integer() > 0);
+  CHECK(std::filesystem::directory_iterator(folder)->path() == options.cache_dir);
+  CHECK(status["toolchain"].string() == toolchain.path());
+
+  options.timeout = std::chrono::milliseconds(1);
+  CHECK(caps::Toolchain("clang-22", options).accepts("gfx942", "s_nop 0").status() == CAPS_TIMEOUT);
+  options.timeout = std::chrono::milliseconds(-1);
+  CHECK(caps::Toolchain::open("", options).status() == CAPS_BAD_INPUT);
+}

@@ -9,6 +9,8 @@
 
 namespace {
 
+using caps::results::MatrixInstruction;
+
 struct Tile {
   int a;
   int b;
@@ -30,12 +32,12 @@ std::vector<Tile> zigzag(int rows, int columns) {
 }
 
 // A plain dense one with 32-bit or wider sums: the smallest tile, then the deepest.
-caps::Value choose_instruction(const std::vector<caps::Value>& all, const std::string& complaint) {
-  const auto rank = [](const caps::Value& item) {
-    const bool is_usable = !item["example"].is_null() && !item["sparse"].boolean() &&
-                           !item["scaled"].boolean() && item["blocks"].integer() == 1 &&
-                           item["dType"].string().find("16") == std::string::npos;
-    return std::tuple(!is_usable, item["m"].integer() * item["n"].integer(), -item["k"].integer());
+MatrixInstruction choose_instruction(const std::vector<MatrixInstruction>& all,
+                                     const std::string& complaint) {
+  const auto rank = [](const MatrixInstruction& item) {
+    const bool is_usable = item.example && !item.sparse && !item.scaled && item.blocks == 1 &&
+                           item.d_type.find("16") == std::string::npos;
+    return std::tuple(!is_usable, item.m * item.n, -item.k);
   };
   const auto best = std::min_element(
       all.begin(), all.end(), [&](const auto& a, const auto& b) { return rank(a) < rank(b); });
@@ -72,18 +74,19 @@ void require_room(const char* kind, int64_t needed, int64_t budget) {
 void emit(const std::string& name, int rows, int columns, const std::string& dtype) {
   const caps::Toolchain toolchain;
   const caps::Target target = toolchain.target(name);
-  const caps::Value instruction = choose_instruction(
-      toolchain.matrix(target, dtype), target.name() + " has no matrix instruction for " + dtype);
+  const auto matrix = toolchain.matrix_instructions(target.name(), dtype).value();
+  const MatrixInstruction instruction = choose_instruction(
+      matrix.targets.at(target.name()), target.name() + " has no matrix instruction for " + dtype);
   const int wave = target["hasWave32"] != 0 ? 32 : 64;
-  const caps::Value widths = instruction["registers"]["wave" + std::to_string(wave)];
+  const auto& widths = instruction.registers.at("wave" + std::to_string(wave));
 
-  const auto aligned = [unit = instruction["registerAlignment"].integer()](int64_t number) {
+  const auto aligned = [unit = instruction.register_alignment](int64_t number) {
     return (number + unit - 1) / unit * unit;
   };
-  const Bank a{"v", 0, widths["a"].integer(), rows};
-  const Bank b{"v", aligned(a.end()), widths["b"].integer(), columns};
-  const bool uses_agprs = instruction["accumulatorFile"].string() == "a";
-  const Bank sums{uses_agprs ? "a" : "v", uses_agprs ? 0 : aligned(b.end()), widths["d"].integer(),
+  const Bank a{"v", 0, widths.at("a"), rows};
+  const Bank b{"v", aligned(a.end()), widths.at("b"), columns};
+  const bool uses_agprs = instruction.accumulator_file == "a";
+  const Bank sums{uses_agprs ? "a" : "v", uses_agprs ? 0 : aligned(b.end()), widths.at("d"),
                   int64_t{rows} * columns};
   const int64_t vgprs = uses_agprs ? b.end() : sums.end();
   const int64_t agprs = uses_agprs ? sums.end() : 0;
@@ -94,7 +97,7 @@ void emit(const std::string& name, int rows, int columns, const std::string& dty
       target.name(), {static_cast<uint32_t>(vgprs), static_cast<uint32_t>(agprs), 0, 0, 0, 0});
 
   // The example has the name as this toolchain spells it.
-  const std::string example = instruction["example"].string();
+  const std::string example = instruction.example.value_or("");
   const std::string mnemonic = example.substr(0, example.find(' '));
   std::cout << "; " << target.name() << ", wave" << wave << ": " << vgprs << " VGPRs, " << agprs
             << " AGPRs, " << occupancy.waves_per_simd << " waves per SIMD\n";

@@ -3,7 +3,11 @@
  * Every function is thread-safe and may be used after fork(). None prints, exits or installs a
  * signal handler. A function that fails returns a status other than CAPS_OK, and caps_last_error()
  * then names the cause. Strings are NUL-terminated; a "list" is separated by spaces, commas or
- * semicolons. */
+ * semicolons.
+ *
+ * A struct that starts with `size` may gain members at its end. Zero it, and set `size` to its
+ * sizeof. A program then works with an older or a newer library: a member that only one of the two
+ * knows is taken as zero, and an option that the library does not know is refused. */
 #ifndef CAPS_CAPS_H
 #define CAPS_CAPS_H
 
@@ -47,14 +51,43 @@ typedef struct caps_toolchain caps_toolchain;
 #define CAPS_NO_CACHE 1u /* use neither the daemon nor the cache on disk */
 
 /* `name` is a libamd_comgr or libLLVM, a clang or llvm-mc, or a ROCm or LLVM prefix; NULL is the
- * default. Nothing is loaded or run until a question misses every cache. */
+ * default. No assembler is loaded or run until a question misses every cache.
+ *
+ * The launchers hipcc, amdclang and ccache stand for the compiler that they run. hipcc is run here
+ * to learn which, unless the cache knows. Any other script or wrapper is run as named, and is asked
+ * anew in each call. */
 caps_status caps_open(const char* name, unsigned flags, caps_toolchain** toolchain);
+
+/* A member that is 0, NULL or empty leaves the choice to the variable that is named beside it. */
+typedef struct caps_options {
+  size_t size;
+  uint32_t flags;        /* as for caps_open() */
+  uint32_t timeout_ms;   /* CAPS_TIMEOUT: how long a toolchain or driver may take over a step */
+  const char* cache_dir; /* CAPS_CACHE_DIR */
+  const char* socket;    /* CAPS_SOCKET: the daemon's socket, or "none" */
+} caps_options;
+
+/* caps_open() with options, which may be NULL. The texts are copied, and a relative path is taken
+ * from the present working folder. Since 0.2. */
+caps_status caps_open_with(const char* name, const caps_options* options,
+                           caps_toolchain** toolchain);
 
 /* Answers from a file that `capsctl snapshot` wrote. */
 caps_status caps_open_snapshot(const char* path, caps_toolchain** toolchain);
 
 /* 1 if the same caps_open() would find the same files now. It costs a few stat calls. */
 int caps_is_current(const caps_toolchain* toolchain);
+
+/* The texts belong to the toolchain. */
+typedef struct caps_toolchain_info {
+  size_t size;
+  const char* path;        /* the library or program that does the work, or the snapshot */
+  const char* fingerprint; /* equal for the same unchanged files on one host; NULL for a snapshot */
+  int is_cacheable;        /* whether the caller may keep the answers that it has had so far */
+} caps_toolchain_info;
+
+/* It runs nothing, so a wrapper program may show as cacheable until it has answered. Since 0.2. */
+caps_status caps_describe(const caps_toolchain* toolchain, caps_toolchain_info* info);
 
 /* Stops its workers, and frees it and its targets. NULL is ignored. */
 void caps_close(caps_toolchain* toolchain);
@@ -64,15 +97,31 @@ void caps_close(caps_toolchain* toolchain);
 /* The values of every key for one target. It belongs to its toolchain. */
 typedef struct caps_target caps_target;
 
-/* `name` is any spelling of one target: "gfx90a:xnack-", "9.4.2", "native". */
+/* `name` is any spelling of one target: "gfx90a:xnack-", "9.4.2", "MI300X", "native". */
 caps_status caps_find_target(caps_toolchain* toolchain, const char* name,
                              const caps_target** target);
 
 /* Its canonical name. */
 const char* caps_target_name(const caps_target* target);
 
-/* `key` is "HasMFMA" or "asmCaps.HasMFMA". It allocates nothing when it succeeds. */
+/* A bare key, such as "HasFP8_OCP", gives the fact that its name states; it is CAPS_NOT_KNOWN if
+ * that belongs to a device and not to a target. A qualified key, such as "archCaps.HasFP8_OCP",
+ * gives rocisa's value, which may differ. It allocates nothing when it succeeds. */
 caps_status caps_get(const caps_target* target, const char* key, int64_t* value);
+
+/* The texts are never freed. */
+typedef struct caps_key_info {
+  size_t size;
+  const char* name;         /* such as "HasFP8_OCP" */
+  const char* section;      /* such as "archCaps" */
+  const char* meaning;      /* of the qualified key */
+  const char* bare_meaning; /* NULL if the bare key has that value with every toolchain */
+  const char* caveat;       /* how the two values are known to differ, or NULL */
+} caps_key_info;
+
+/* Every key, in the order of the catalogue. They need no toolchain. Since 0.2. */
+size_t caps_key_count(void);
+caps_status caps_key_at(size_t index, caps_key_info* key);
 
 /* Sets `accepted` to 1 or 0. `wave` is 32, 64, or 0 for the target's default. */
 caps_status caps_try_assemble(caps_toolchain* toolchain, const char* target, const char* source,
@@ -91,11 +140,13 @@ typedef struct caps_kernel {
 
 typedef struct caps_occupancy_result {
   uint32_t waves_per_simd;
-  uint32_t workgroups;    /* that share one LDS: in a CU, or from gfx10 on in a WGP */
+  uint32_t workgroups;    /* in one CU, or from gfx10 on in one WGP; 0 if that is not known */
   const char* limited_by; /* "hardware", "vgprs", "agprs", "sgprs", "lds" or "workgroup" */
 } caps_occupancy_result;
 
-/* It needs no toolchain. A kernel that cannot launch is CAPS_BAD_INPUT. */
+/* A kernel that cannot launch is CAPS_BAD_INPUT. It needs no toolchain, unless the catalogue lacks
+ * the processor's constants: then it asks the default one. To choose which, or for a kernel in CU
+ * mode, give the operation "Occupancy" to caps_call(). */
 caps_status caps_occupancy(const char* target, const caps_kernel* kernel,
                            caps_occupancy_result* result);
 

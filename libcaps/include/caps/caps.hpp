@@ -1,122 +1,57 @@
-// libcaps for C++17: ownership and exceptions over <caps/caps.h>, which documents each call.
+// libcaps for C++17: ownership and types over <caps/caps.h>, which documents each call.
+//
+// A call that gives a Result reports its errors there, and works with -fno-exceptions -fno-rtti.
+// The other calls throw Error, and are declared only where exceptions are on.
+//
+// The calls that give a struct are templates only so that a file that uses none compiles quickly.
 #pragma once
 
-#include <caps/caps.h>
+#include <caps/results.hpp>
 
-#include <cstdlib>
-#include <memory>
-#include <optional>
-#include <stdexcept>
-#include <string>
-#include <utility>
-#include <vector>
+#include <algorithm>
+#include <chrono>
 
 namespace caps {
 
-class Error : public std::runtime_error {
-public:
-  Error(caps_status status, const std::string& message)
-      : std::runtime_error(message), m_status(status) {}
-
-  [[nodiscard]] caps_status status() const { return m_status; }
-
-private:
-  caps_status m_status;
+// As caps_options.
+struct Options {
+  unsigned flags = 0;
+  std::chrono::milliseconds timeout{};
+  std::string cache_dir;
+  std::string socket;
 };
 
-namespace detail {
+using Key = caps_key_info;
+using Kernel = caps_kernel;
+using Occupancy = caps_occupancy_result;
 
-inline void check(caps_status status) {
-  if (status != CAPS_OK) {
-    throw Error(status, caps_last_error());
-  }
-}
+namespace detail {
 
 inline const char* or_null(const std::string& text) {
   return text.empty() ? nullptr : text.c_str();
 }
 
-// The C call would judge only what comes before a NUL.
-inline const char* whole(const std::string& source) {
-  if (source.find('\0') != std::string::npos) {
-    throw Error(CAPS_BAD_INPUT, "the source holds a NUL byte");
-  }
-  return source.c_str();
-}
+// A C call would judge only what comes before a NUL.
+inline bool has_nul(const std::string& source) { return source.find('\0') != std::string::npos; }
+
+inline Failure nul_in_source() { return {CAPS_BAD_INPUT, "the source holds a NUL byte", {}}; }
 
 } // namespace detail
-
-// A part of an operation's result, which it keeps alive. Reading it as another type throws.
-class Value {
-public:
-  // Takes over the result of a C call: `Value::from([&](auto result) { return caps_...; })`.
-  template <typename Call> static Value from(Call call) {
-    caps_value* result = nullptr;
-    const caps_status status = call(&result);
-    Value value(std::shared_ptr<const caps_value>(result, caps_value_free));
-    detail::check(status);
-    return value;
-  }
-
-  // Null if there is no such member or item.
-  Value operator[](const std::string& name) const {
-    return part(caps_value_member(m_value.get(), name.c_str()));
-  }
-  Value operator[](size_t index) const { return part(caps_value_item(m_value.get(), index)); }
-
-  [[nodiscard]] bool is_null() const { return caps_value_type(m_value.get()) == CAPS_NULL; }
-  [[nodiscard]] size_t size() const { return caps_value_size(m_value.get()); }
-
-  [[nodiscard]] std::vector<Value> items() const {
-    std::vector<Value> all;
-    while (const caps_value* item = caps_value_item(m_value.get(), all.size())) {
-      all.push_back(part(item));
-    }
-    return all;
-  }
-
-  [[nodiscard]] std::vector<std::string> names() const {
-    std::vector<std::string> all;
-    while (const char* name = caps_value_name(m_value.get(), all.size())) {
-      all.emplace_back(name);
-    }
-    return all;
-  }
-
-  [[nodiscard]] int64_t integer() const {
-    int64_t number = 0;
-    detail::check(caps_value_integer(m_value.get(), &number));
-    return number;
-  }
-
-  [[nodiscard]] bool boolean() const { return integer() != 0; }
-
-  [[nodiscard]] std::string string() const {
-    const char* text = caps_value_string(m_value.get());
-    if (text == nullptr) {
-      throw Error(CAPS_BAD_INPUT, "the value is not a string");
-    }
-    return {text, size()};
-  }
-
-  [[nodiscard]] std::string json() const {
-    const std::unique_ptr<char, void (*)(void*)> text(caps_value_json(m_value.get()), std::free);
-    return text ? text.get() : throw std::bad_alloc();
-  }
-
-private:
-  explicit Value(std::shared_ptr<const caps_value> value) : m_value(std::move(value)) {}
-
-  [[nodiscard]] Value part(const caps_value* inner) const { return Value({m_value, inner}); }
-
-  std::shared_ptr<const caps_value> m_value;
-};
 
 // Every key of one target. It keeps its toolchain open.
 class Target {
 public:
   [[nodiscard]] std::string name() const { return caps_target_name(m_target.get()); }
 
+  // CAPS_ABSENT for a key that the target lacks.
+  Result<int64_t> get(const char* key) const {
+    int64_t value = 0;
+    const caps_status status = caps_get(m_target.get(), key, &value);
+    return status == CAPS_OK ? Result<int64_t>(value) : detail::last_failure(status);
+  }
+  Result<int64_t> get(const std::string& key) const { return get(key.c_str()); }
+
+#ifdef __cpp_exceptions
   // Throws for a mistyped key, and for one that the target lacks.
   int64_t operator[](const char* key) const {
     int64_t value = 0;
@@ -135,6 +70,7 @@ public:
     detail::check(status);
     return value;
   }
+#endif
 
 private:
   friend class Toolchain;
@@ -146,33 +82,99 @@ private:
 // Copies share one handle.
 class Toolchain {
 public:
-  explicit Toolchain(const std::string& name = "", unsigned flags = 0) {
-    caps_toolchain* handle = nullptr;
-    detail::check(caps_open(detail::or_null(name), flags, &handle));
-    m_handle.reset(handle, caps_close);
+  static Result<Toolchain> open(const std::string& name = "", const Options& options = {}) {
+    if (options.timeout.count() < 0) {
+      return Failure{CAPS_BAD_INPUT, "the timeout is negative", {}};
+    }
+    caps_options given{};
+    given.size = sizeof(given);
+    given.flags = options.flags;
+    given.timeout_ms =
+        static_cast<uint32_t>(std::min<int64_t>(options.timeout.count(), UINT32_MAX));
+    given.cache_dir = options.cache_dir.c_str();
+    given.socket = options.socket.c_str();
+    return opened_by(
+        [&](auto handle) { return caps_open_with(detail::or_null(name), &given, handle); });
   }
 
-  static Toolchain from_snapshot(const std::string& path) {
-    caps_toolchain* handle = nullptr;
-    detail::check(caps_open_snapshot(path.c_str(), &handle));
-    return Toolchain(std::shared_ptr<caps_toolchain>(handle, caps_close));
+  static Result<Toolchain> open_snapshot(const std::string& path) {
+    return opened_by([&](auto handle) { return caps_open_snapshot(path.c_str(), handle); });
   }
 
   [[nodiscard]] caps_toolchain* handle() const { return m_handle.get(); }
   [[nodiscard]] bool is_current() const { return caps_is_current(handle()) != 0; }
 
-  [[nodiscard]] Target target(const std::string& name) const {
-    const caps_target* found = nullptr;
-    detail::check(caps_find_target(handle(), name.c_str(), &found));
-    return Target({m_handle, found});
+  // The library or program that does the work, or the snapshot.
+  [[nodiscard]] std::string path() const {
+    caps_toolchain_info info{};
+    info.size = sizeof(info);
+    return caps_describe(handle(), &info) == CAPS_OK ? info.path : "";
   }
+
+  Result<Target> find_target(const std::string& name) const {
+    const caps_target* found = nullptr;
+    const caps_status status = caps_find_target(handle(), name.c_str(), &found);
+    return status == CAPS_OK ? Result<Target>(Target({m_handle, found}))
+                             : detail::last_failure(status);
+  }
+
+  // Whether the source assembles.
+  Result<bool> accepts(const std::string& target, const std::string& source, int wave = 0) const {
+    if (detail::has_nul(source)) {
+      return detail::nul_in_source();
+    }
+    int accepted = 0;
+    const caps_status status =
+        caps_try_assemble(handle(), target.c_str(), source.c_str(), wave, &accepted);
+    return status == CAPS_OK ? Result<bool>(accepted != 0) : detail::last_failure(status);
+  }
+
+  // The operation Assemble: each source alone, on each of a list of targets.
+  template <typename T = results::AssembleResult>
+  Result<T> verdicts(const std::string& targets, const std::vector<std::string>& sources,
+                     int wave = 0, unsigned flags = 0) const {
+    return detail::typed<T>(run_assemble(targets, sources, wave, flags));
+  }
+
+  // The operation Has. Both arguments are lists.
+  template <typename T = results::HasResult>
+  Result<T> existence(const std::string& targets, const std::string& mnemonics) const {
+    return detail::typed<T>(Value::of([&](auto result) {
+      return caps_has(handle(), targets.c_str(), mnemonics.c_str(), result);
+    }));
+  }
+
+  // The operation Matrix.
+  template <typename T = results::MatrixResult>
+  Result<T> matrix_instructions(const std::string& targets, const std::string& dtype = "") const {
+    return detail::typed<T>(Value::of([&](auto result) {
+      return caps_matrix(handle(), targets.c_str(), detail::or_null(dtype), result);
+    }));
+  }
+
+  // Any operation, with its arguments as a JSON object.
+  Result<Value> run(const std::string& operation, const std::string& arguments = "") const {
+    return Value::of([&](auto result) {
+      return caps_call(handle(), operation.c_str(), detail::or_null(arguments), result);
+    });
+  }
+
+#ifdef __cpp_exceptions
+  explicit Toolchain(const std::string& name = "", unsigned flags = 0)
+      : Toolchain(opened_by([&](auto handle) {
+                    return caps_open(detail::or_null(name), flags, handle);
+                  }).value()) {}
+
+  Toolchain(const std::string& name, const Options& options)
+      : Toolchain(open(name, options).value()) {}
+
+  static Toolchain from_snapshot(const std::string& path) { return open_snapshot(path).value(); }
+
+  [[nodiscard]] Target target(const std::string& name) const { return find_target(name).value(); }
 
   [[nodiscard]] bool try_assemble(const std::string& target, const std::string& source,
                                   int wave = 0) const {
-    int accepted = 0;
-    detail::check(
-        caps_try_assemble(handle(), target.c_str(), detail::whole(source), wave, &accepted));
-    return accepted != 0;
+    return accepts(target, source, wave).value();
   }
 
   [[nodiscard]] bool has(const std::string& target, const std::string& mnemonic) const {
@@ -212,15 +214,7 @@ public:
 
   [[nodiscard]] Value assemble(const std::string& targets, const std::vector<std::string>& sources,
                                int wave = 0, unsigned flags = 0) const {
-    std::vector<const char*> texts;
-    texts.reserve(sources.size());
-    for (const std::string& source : sources) {
-      texts.push_back(detail::whole(source));
-    }
-    return Value::from([&](auto result) {
-      return caps_assemble(handle(), targets.c_str(), texts.data(), texts.size(), wave, flags,
-                           result);
-    });
+    return run_assemble(targets, sources, wave, flags).value();
   }
 
   // The matrix instructions of one target.
@@ -234,28 +228,73 @@ public:
 
   [[nodiscard]] Value spell(const std::string& target, const std::string& source,
                             const std::string& from = "") const {
+    if (detail::has_nul(source)) {
+      return Result<Value>(detail::nul_in_source()).value();
+    }
     return Value::from([&](auto result) {
-      return caps_spell(handle(), target.c_str(), detail::or_null(from), detail::whole(source),
-                        result);
+      return caps_spell(handle(), target.c_str(), detail::or_null(from), source.c_str(), result);
     });
   }
 
-  // Any operation, with its arguments as a JSON object.
   [[nodiscard]] Value call(const std::string& operation, const std::string& arguments = "") const {
-    return Value::from([&](auto result) {
-      return caps_call(handle(), operation.c_str(), detail::or_null(arguments), result);
-    });
+    return run(operation, arguments).value();
   }
+#endif
 
 private:
   explicit Toolchain(std::shared_ptr<caps_toolchain> handle) : m_handle(std::move(handle)) {}
 
+  template <typename Open> static Result<Toolchain> opened_by(Open open) {
+    caps_toolchain* handle = nullptr;
+    if (const caps_status status = open(&handle); status != CAPS_OK) {
+      return detail::last_failure(status);
+    }
+    return Toolchain(std::shared_ptr<caps_toolchain>(handle, caps_close));
+  }
+
+  Result<Value> run_assemble(const std::string& targets, const std::vector<std::string>& sources,
+                             int wave, unsigned flags) const {
+    std::vector<const char*> texts;
+    texts.reserve(sources.size());
+    for (const std::string& source : sources) {
+      if (detail::has_nul(source)) {
+        return detail::nul_in_source();
+      }
+      texts.push_back(source.c_str());
+    }
+    return Value::of([&](auto result) {
+      return caps_assemble(handle(), targets.c_str(), texts.data(), texts.size(), wave, flags,
+                           result);
+    });
+  }
+
   std::shared_ptr<caps_toolchain> m_handle;
 };
 
-using Kernel = caps_kernel;
-using Occupancy = caps_occupancy_result;
+// Every key, in the order of the catalogue.
+inline std::vector<Key> keys() {
+  std::vector<Key> all(caps_key_count());
+  for (size_t index = 0; index < all.size(); ++index) {
+    all[index].size = sizeof(Key);
+    caps_key_at(index, &all[index]);
+  }
+  return all;
+}
 
+inline Result<Occupancy> find_occupancy(const std::string& target, const Kernel& kernel) {
+  Occupancy result{};
+  const caps_status status = caps_occupancy(target.c_str(), &kernel, &result);
+  return status == CAPS_OK ? Result<Occupancy>(result) : detail::last_failure(status);
+}
+
+// The operation Devices.
+template <typename T = results::DevicesResult>
+Result<T> find_devices(const std::string& sysroot = "") {
+  return detail::typed<T>(
+      Value::of([&](auto result) { return caps_devices(detail::or_null(sysroot), result); }));
+}
+
+#ifdef __cpp_exceptions
 inline Occupancy occupancy(const std::string& target, const Kernel& kernel) {
   Occupancy result{};
   detail::check(caps_occupancy(target.c_str(), &kernel, &result));
@@ -265,5 +304,6 @@ inline Occupancy occupancy(const std::string& target, const Kernel& kernel) {
 inline Value devices(const std::string& sysroot = "") {
   return Value::from([&](auto result) { return caps_devices(detail::or_null(sysroot), result); });
 }
+#endif
 
 } // namespace caps

@@ -10,8 +10,8 @@ struct caps_target {
 };
 
 struct caps_toolchain {
-  explicit caps_toolchain(libcaps::Engine::Use use)
-      : toolchains(std::make_shared<libcaps::Engine>(use)) {}
+  explicit caps_toolchain(libcaps::Engine::Use use, libcaps::EngineSettings settings = {})
+      : toolchains(std::make_shared<libcaps::Engine>(use, std::move(settings))) {}
 
   // For one call.
   libcaps::Context context();
@@ -19,6 +19,8 @@ struct caps_toolchain {
   libcaps::Toolchains toolchains;
   std::shared_ptr<libcaps::Session> session;   // null for a snapshot
   std::shared_ptr<libcaps::Provider> snapshot; // null for a toolchain
+
+  std::string path;
 
   // What caps_is_current() checks.
   std::string named;

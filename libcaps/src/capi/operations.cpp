@@ -13,8 +13,8 @@ using namespace libcaps;
 namespace {
 
 const Json& json_of(const caps_value* value) {
-  static const Json none;
-  return value != nullptr ? *reinterpret_cast<const Json*>(value) : none;
+  static const auto* const none = new Json(); // the host's threads may outlive our destructors
+  return value != nullptr ? *reinterpret_cast<const Json*>(value) : *none;
 }
 
 const caps_value* handle_of(const Json& json) { return reinterpret_cast<const caps_value*>(&json); }

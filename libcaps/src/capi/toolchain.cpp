@@ -1,6 +1,7 @@
 // The C API's handles, and its typed calls.
 #include "capi/guard.hpp"
 #include "capi/handle.hpp"
+#include "capi/sized.hpp"
 #include "catalogue/occupancy.hpp"
 #include "config.hpp"
 #include "engine/snapshot_provider.hpp"
@@ -46,6 +47,15 @@ const caps_target* find_target(caps_toolchain& toolchain, const char* name) {
   return &added->target;
 }
 
+// Paths are made absolute now, since the host may change its folder before they are first used.
+EngineSettings settings_of(const caps_options& options) {
+  const std::string folder = options.cache_dir != nullptr ? options.cache_dir : "";
+  const std::string socket = options.socket != nullptr ? options.socket : "";
+  return {.cache_folder = folder.empty() ? folder : absolute_path(folder),
+          .socket = socket.empty() || lower(socket) == "none" ? socket : absolute_path(socket),
+          .time_limit = Duration(options.timeout_ms)};
+}
+
 } // namespace
 
 Context caps_toolchain::context() {
@@ -66,16 +76,24 @@ const char* caps_status_name(caps_status status) { return status_name(status); }
 const char* caps_version() { return k_version; }
 
 caps_status caps_open(const char* name, unsigned flags, caps_toolchain** toolchain) {
+  const caps_options options{.size = sizeof(caps_options), .flags = flags};
+  return caps_open_with(name, &options, toolchain);
+}
+
+caps_status caps_open_with(const char* name, const caps_options* options,
+                           caps_toolchain** toolchain) {
   return guarded([&] {
     *required(toolchain, "toolchain") = nullptr;
-    if ((flags & ~CAPS_NO_CACHE) != 0) {
-      throw Error(CAPS_BAD_INPUT, "caps_open has no flags {}", flags);
+    const caps_options given = options != nullptr ? read_sized(options, "options") : caps_options{};
+    if ((given.flags & ~CAPS_NO_CACHE) != 0) {
+      throw Error(CAPS_BAD_INPUT, "caps_open has no flags {}", given.flags);
     }
-    auto handle = std::make_unique<caps_toolchain>(flags == 0 ? Engine::Use::everything
-                                                              : Engine::Use::no_cache);
+    auto handle = std::make_unique<caps_toolchain>(
+        given.flags == 0 ? Engine::Use::everything : Engine::Use::no_cache, settings_of(given));
     handle->named = name != nullptr ? name : "";
     handle->choice.emplace(handle->named);
     handle->session = handle->toolchains.open(handle->named);
+    handle->path = handle->session->toolchain().path;
     handle->watched = handle->session->toolchain().watched;
     *toolchain = handle.release();
   });
@@ -87,6 +105,7 @@ caps_status caps_open_snapshot(const char* path, caps_toolchain** toolchain) {
     auto handle = std::make_unique<caps_toolchain>(Engine::Use::everything);
     handle->watched.watch(required(path, "path"));
     handle->snapshot = open_snapshot(path);
+    handle->path = path;
     *toolchain = handle.release();
   });
 }
@@ -98,6 +117,17 @@ int caps_is_current(const caps_toolchain* toolchain) {
                  (!toolchain->choice || toolchain->choice == ToolchainChoice(toolchain->named));
   });
   return is_current ? 1 : 0;
+}
+
+caps_status caps_describe(const caps_toolchain* toolchain, caps_toolchain_info* info) {
+  return guarded([&] {
+    Session* session = required(toolchain, "toolchain")->session.get();
+    write_sized(
+        {.path = toolchain->path.c_str(),
+         .fingerprint = session != nullptr ? session->toolchain().fingerprint.c_str() : nullptr,
+         .is_cacheable = session == nullptr || session->is_reusable() ? 1 : 0},
+        info, "info");
+  });
 }
 
 void caps_close(caps_toolchain* toolchain) {
@@ -126,6 +156,26 @@ caps_status caps_get(const caps_target* target, const char* key, int64_t* value)
     const Value answer = required(target, "target")->values[index_of(found)];
     *required(value, "value") =
         is_known(answer) ? answer : known_value(found, target->target, answer);
+  });
+}
+
+size_t caps_key_count() { return section_keys().size(); }
+
+caps_status caps_key_at(size_t index, caps_key_info* key) {
+  return guarded([&] {
+    if (index >= caps_key_count()) {
+      throw Error(CAPS_BAD_INPUT, "there is no key {}; there are {}", index, caps_key_count());
+    }
+    const Key& found = section_keys()[index];
+    const Key& bare = bare_key(found);
+    // NOLINTBEGIN(bugprone-suspicious-stringview-data-usage): the catalogue's texts end in a NUL
+    write_sized({.name = found.name.data(),
+                 .section = found.section.data(),
+                 .meaning = found.meaning.data(),
+                 .bare_meaning = is_bare(bare) ? bare.meaning.data() : nullptr,
+                 .caveat = found.caveat.empty() ? nullptr : found.caveat.data()},
+                key, "key");
+    // NOLINTEND(bugprone-suspicious-stringview-data-usage)
   });
 }
 

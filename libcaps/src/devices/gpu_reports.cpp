@@ -9,10 +9,11 @@
 namespace libcaps {
 namespace {
 
-template <typename Report> Partial<Report> ask_library(const char* name, const Strings& variables) {
+template <typename Report>
+Partial<Report> ask_library(const char* name, const Strings& variables, Duration limit) {
   Partial<Report> report;
   try {
-    const std::string reply = run_worker_task(name, variables);
+    const std::string reply = run_worker_task(name, variables, limit);
     report.value = from_json<Report>(parse_json(reply, "the worker's report"));
   } catch (const Error& error) {
     if (error.status() != CAPS_SYSTEM_ERROR) {
@@ -30,7 +31,8 @@ template <typename T> Scalar scalar_or_null(const std::optional<T>& value) {
 
 } // namespace
 
-std::string run_worker_task(const std::string& task, Strings variables, std::string_view request) {
+std::string run_worker_task(const std::string& task, Strings variables, Duration limit,
+                            std::string_view request) {
   for (const char* passed :
        {"CAPS_DRM_LIBRARY", "CAPS_HSA_LIBRARY", "LD_LIBRARY_PATH", "ROCM_PATH"}) {
     if (const std::string value = environment(passed); !value.empty()) {
@@ -38,7 +40,6 @@ std::string run_worker_task(const std::string& task, Strings variables, std::str
     }
   }
   const auto worker = launch_worker({task}, variables);
-  const Duration limit = time_limit();
   const Deadline deadline = Clock::now() + limit;
   Channel channel(worker->socket());
   std::string reply;
@@ -55,9 +56,11 @@ std::string run_worker_task(const std::string& task, Strings variables, std::str
   return reply;
 }
 
-Partial<api::DrmReport> ask_libdrm() { return ask_library<api::DrmReport>("libdrm", {}); }
+Partial<api::DrmReport> ask_libdrm(Duration limit) {
+  return ask_library<api::DrmReport>("libdrm", {}, limit);
+}
 
-Partial<api::RuntimeReport> ask_runtime(const Environment& environment) {
+Partial<api::RuntimeReport> ask_runtime(const Environment& environment, Duration limit) {
   Strings variables;
   for (const auto& [name, value] : environment) {
     // An empty override hides every GPU from older runtimes.
@@ -65,7 +68,7 @@ Partial<api::RuntimeReport> ask_runtime(const Environment& environment) {
       variables.push_back(fmt::format("{}={}", name, value));
     }
   }
-  return ask_library<api::RuntimeReport>("hsa-runtime", variables);
+  return ask_library<api::RuntimeReport>("hsa-runtime", variables, limit);
 }
 
 std::vector<api::RuntimeDisagreement> runtime_disagreements(std::span<const api::Device> devices,

@@ -132,10 +132,11 @@ std::string libdrm_cache_key(const Topology& topology, const Caller& caller) {
 }
 
 // libdrm only adds to the topology, so its failure is a warning.
-void add_libdrm(const Topology& topology, const Caller& caller, Store* store,
+void add_libdrm(const Topology& topology, const Caller& caller, const InventoryOptions& options,
                 Inventory& inventory) {
-  const auto report = cached_per_driver<api::DrmReport>(
-      topology, store, libdrm_cache_key(topology, caller), ask_libdrm);
+  const auto report =
+      cached_per_driver<api::DrmReport>(topology, options.store, libdrm_cache_key(topology, caller),
+                                        [&] { return ask_libdrm(options.time_limit); });
   for (const Error& error : report.errors) {
     inventory.warnings.emplace_back(error.what());
   }
@@ -157,8 +158,8 @@ void add_libdrm(const Topology& topology, const Caller& caller, Store* store,
   }
 }
 
-void add_runtime(const Topology& topology, Caller caller, Inventory& inventory) {
-  Partial<api::RuntimeReport> report = ask_runtime(caller.environment);
+void add_runtime(const Topology& topology, Caller caller, Duration limit, Inventory& inventory) {
+  Partial<api::RuntimeReport> report = ask_runtime(caller.environment, limit);
   // HIP chooses among the runtime's GPUs, so its variables stay out of the comparison.
   caller.environment.erase("HIP_VISIBLE_DEVICES");
   caller.environment.erase("CUDA_VISIBLE_DEVICES");
@@ -207,10 +208,10 @@ Inventory take_inventory(const std::string& root, const Caller& caller,
   }
   // The system's libdrm sees this host, which has nothing to do with a sysroot.
   if (options.may_open_gpus && (root.empty() || !environment("CAPS_DRM_LIBRARY").empty())) {
-    add_libdrm(topology, caller, options.store, inventory);
+    add_libdrm(topology, caller, options, inventory);
   }
   if (options.asks_runtime) {
-    add_runtime(topology, caller, inventory);
+    add_runtime(topology, caller, options.time_limit, inventory);
   }
   return inventory;
 }

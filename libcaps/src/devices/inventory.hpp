@@ -2,6 +2,7 @@
 
 #include "api.hpp"
 #include "devices/view.hpp"
+#include "engine/workers/launch.hpp"
 
 namespace libcaps {
 
@@ -11,6 +12,7 @@ struct InventoryOptions {
   bool may_open_gpus = true; // libdrm does, to learn their names
   bool asks_runtime = false;
   Store* store = nullptr;
+  Duration time_limit = libcaps::time_limit();
 };
 
 // The GPUs that `caller` would get. `root` is a sysroot, or empty for this host.

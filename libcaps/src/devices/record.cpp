@@ -1,6 +1,7 @@
 #include "devices/details.hpp"
 #include "devices/gpu_reports.hpp"
 #include "devices/inventory.hpp"
+#include "engine/workers/launch.hpp"
 #include "support/fields.hpp"
 #include "support/file.hpp"
 
@@ -41,7 +42,7 @@ void record_sysroot(const std::string& root, const std::string& archive) {
       members.text(file.path.substr(root.size() + 1)).text(without_serial_numbers(file.text));
     }
   }
-  replace_file(archive, run_worker_task("libarchive", {}, members.take()));
+  replace_file(archive, run_worker_task("libarchive", {}, time_limit(), members.take()));
 }
 
 } // namespace libcaps

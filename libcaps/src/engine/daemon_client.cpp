@@ -60,7 +60,8 @@ std::optional<Json> exchange(int socket, const std::string& request, Deadline de
 
 } // namespace
 
-DaemonClient::DaemonClient() : m_path(environment("CAPS_SOCKET")), m_was_named(!m_path.empty()) {
+DaemonClient::DaemonClient(const std::string& named)
+    : m_path(named.empty() ? environment("CAPS_SOCKET") : named), m_was_named(!m_path.empty()) {
   if (!m_was_named) {
     m_path = k_default_socket;
   } else if (lower(m_path) == "none") {

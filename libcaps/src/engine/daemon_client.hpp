@@ -18,8 +18,8 @@ inline constexpr size_t k_most_lines_per_call = 10000;
 
 class DaemonClient {
 public:
-  // The socket is CAPS_SOCKET, else the system's.
-  DaemonClient();
+  // The socket is `named`, else CAPS_SOCKET, else the system's. "none" turns the daemon off.
+  explicit DaemonClient(const std::string& named = "");
 
   // Empty if the daemon is turned off.
   [[nodiscard]] const std::string& socket_path() const { return m_path; }

@@ -1,11 +1,18 @@
 #include "engine/engine.hpp"
 
+#include "engine/workers/launch.hpp"
+
 namespace libcaps {
 
-Engine::Engine(Use use, std::string cache_folder, uint64_t cache_limit)
-    : m_use(use), m_store(use == Use::no_cache
-                              ? nullptr
-                              : std::make_unique<Store>(std::move(cache_folder), cache_limit)) {}
+Engine::Engine(Use use, EngineSettings settings)
+    : m_use(use), m_settings(std::move(settings)),
+      m_store(use == Use::no_cache
+                  ? nullptr
+                  : std::make_unique<Store>(m_settings.cache_folder, m_settings.cache_limit)) {}
+
+Duration Engine::time_limit() const {
+  return m_settings.time_limit != Duration::zero() ? m_settings.time_limit : libcaps::time_limit();
+}
 
 void Engine::count(const Counters& more, bool reached_store) {
   if (m_use == Use::no_daemon) {

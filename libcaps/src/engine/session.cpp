@@ -93,7 +93,8 @@ public:
       questions.push_back(&m_questions[index_of(entry)]);
     }
     const Deadline start = Clock::now();
-    const Answers answers = dispatch(m_engine.workers(), m_toolchain, description, questions);
+    const Answers answers =
+        dispatch(m_engine.workers(), m_toolchain, description, questions, m_engine.time_limit());
     for (size_t at = 0; at < entries.size(); ++at) {
       if (const Error* error = answers[at].error()) {
         m_errors[index_of(entries[at])] = *error;

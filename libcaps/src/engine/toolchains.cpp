@@ -1,6 +1,5 @@
 #include "engine/toolchains.hpp"
 
-#include "engine/workers/launch.hpp"
 #include "toolchain/discovery.hpp"
 
 namespace libcaps {
@@ -8,7 +7,7 @@ namespace libcaps {
 std::shared_ptr<Session> Toolchains::open(const std::string& name) {
   const auto hipcc_settings = [this] {
     Store* store = m_engine->store();
-    return HipccSettings{store != nullptr ? store->shared_folder() : "", time_limit()};
+    return HipccSettings{store != nullptr ? store->shared_folder() : "", m_engine->time_limit()};
   };
   return std::make_shared<Session>(find_toolchain(ToolchainChoice(name), hipcc_settings), m_engine);
 }

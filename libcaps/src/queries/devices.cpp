@@ -16,7 +16,8 @@ Partial<api::DevicesResult> run_devices(Context& context, const api::DevicesRequ
   return take_inventory(root, caller,
                         {.may_open_gpus = !is_remote,
                          .asks_runtime = request.runtime,
-                         .store = context.toolchains().engine().store()});
+                         .store = context.toolchains().engine().store(),
+                         .time_limit = context.toolchains().engine().time_limit()});
 }
 
 } // namespace libcaps

@@ -42,9 +42,9 @@ std::string dump_json(const Json& value, int indent) {
 }
 
 const Json& member(const Json& value, std::string_view name) {
-  static const Json none;
+  static const auto* const none = new Json(); // the host's threads may outlive our destructors
   const auto found = value.find(name);
-  return found == value.end() ? none : *found;
+  return found == value.end() ? *none : *found;
 }
 
 } // namespace libcaps

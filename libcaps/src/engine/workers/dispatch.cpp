@@ -1,6 +1,5 @@
 #include "engine/workers/dispatch.hpp"
 
-#include "engine/workers/launch.hpp"
 #include "support/scope_exit.hpp"
 #include "support/scratch.hpp"
 
@@ -36,9 +35,9 @@ bool can_share_job(const Question& a, const Question& b, Backend backend) {
 class Dispatcher {
 public:
   Dispatcher(WorkerPool& pool, const Toolchain& toolchain, const Description& description,
-             std::span<const Question* const> questions)
+             std::span<const Question* const> questions, Duration time_limit)
       : m_pool(pool), m_toolchain(toolchain), m_description(description), m_questions(questions),
-        m_answers(questions.size(), std::string()) {
+        m_time_limit(time_limit), m_answers(questions.size(), std::string()) {
     // A job should be large enough to hide the cost of starting a run, and small enough that each
     // thread gets one.
     const size_t largest = toolchain.backend == Backend::llvm_library ? 1024 : 8192;
@@ -209,7 +208,9 @@ private:
     if (is_new && !failed.target.empty()) {
       const Question control{Question::Kind::line, failed.target, false, "s_nop 0"};
       const std::array<const Question*, 1> questions{&control};
-      entry->second = dispatch(m_pool, m_toolchain, m_description, questions)[0].error() == nullptr;
+      entry->second =
+          dispatch(m_pool, m_toolchain, m_description, questions, m_time_limit)[0].error() ==
+          nullptr;
     }
     return entry->second;
   }
@@ -223,7 +224,7 @@ private:
   const Toolchain& m_toolchain;
   const Description& m_description;
   std::span<const Question* const> m_questions;
-  Duration m_time_limit = time_limit();
+  Duration m_time_limit;
   std::vector<Result<std::string>> m_answers;
   std::deque<Task> m_pending;
   std::map<std::string, bool> m_health;
@@ -233,8 +234,9 @@ private:
 
 std::vector<Result<std::string>> dispatch(WorkerPool& pool, const Toolchain& toolchain,
                                           const Description& description,
-                                          std::span<const Question* const> questions) {
-  return Dispatcher(pool, toolchain, description, questions).run();
+                                          std::span<const Question* const> questions,
+                                          Duration time_limit) {
+  return Dispatcher(pool, toolchain, description, questions, time_limit).run();
 }
 
 } // namespace libcaps

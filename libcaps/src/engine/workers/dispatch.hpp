@@ -9,6 +9,7 @@ namespace libcaps {
 // only if the question asks for it.
 std::vector<Result<std::string>> dispatch(WorkerPool& pool, const Toolchain& toolchain,
                                           const Description& description,
-                                          std::span<const Question* const> questions);
+                                          std::span<const Question* const> questions,
+                                          Duration time_limit);
 
 } // namespace libcaps

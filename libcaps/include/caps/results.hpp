@@ -1,0 +1,354 @@
+// The results of the common operations, with the members that their JSON has.
+// Written by libcaps/operations/generate.py; do not edit.
+#pragma once
+
+#include <caps/value.hpp>
+
+// clang-format off
+namespace caps::results {
+
+struct Toolchain {
+  std::string id;
+  std::string kind; // One of comgr, libLLVM, clang, llvm-mc, snapshot.
+  std::string path; // The library or program that does the work.
+  std::string version;
+  std::optional<std::string> launcher; // The hipcc, amdclang or ccache that was named, and runs it.
+
+  template <typename Visit> void for_each_member(Visit visit) {
+    visit("id", id);
+    visit("kind", kind);
+    visit("path", path);
+    visit("version", version);
+    visit("launcher", launcher);
+  }
+};
+
+struct Diagnostic {
+  std::optional<int64_t> line; // From 1; null where the assembler names no line of the source.
+  std::optional<std::string> text;
+  std::string severity; // One of error, warning.
+  std::string message;
+
+  template <typename Visit> void for_each_member(Visit visit) {
+    visit("line", line);
+    visit("text", text);
+    visit("severity", severity);
+    visit("message", message);
+  }
+};
+
+struct Encoding {
+  int64_t line{};
+  std::string text;
+  std::string bytes;
+  std::optional<std::string> disassembly;
+  Answer survives{}; // With `verify`; null where there is no answer.
+  std::optional<std::string> problem;
+
+  template <typename Visit> void for_each_member(Visit visit) {
+    visit("line", line);
+    visit("text", text);
+    visit("bytes", bytes);
+    visit("disassembly", disassembly);
+    visit("survives", survives);
+    visit("problem", problem);
+  }
+};
+
+struct Verdict {
+  std::string source; // The line, or the name of the file.
+  Answer accepted{}; // Null where there is no answer; `error` then says why.
+  std::vector<Diagnostic> diagnostics;
+  std::optional<std::vector<Encoding>> encodings;
+  std::optional<std::string> error;
+
+  template <typename Visit> void for_each_member(Visit visit) {
+    visit("source", source);
+    visit("accepted", accepted);
+    visit("diagnostics", diagnostics);
+    visit("encodings", encodings);
+    visit("error", error);
+  }
+};
+
+struct Failure {
+  std::string status; // One of BadInput, Absent, NoToolchain, UnsupportedTarget, ToolchainFailed, Timeout, ToolchainChanged, NotKnown, NoDevice, SystemError.
+  std::string message;
+
+  template <typename Visit> void for_each_member(Visit visit) {
+    visit("status", status);
+    visit("message", message);
+  }
+};
+
+struct AssembleResult {
+  Toolchain toolchain;
+  std::map<std::string, std::vector<Verdict>> targets;
+  std::optional<std::vector<Failure>> errors; // The answers that could not be given.
+  std::optional<std::vector<std::string>> warnings;
+
+  template <typename Visit> void for_each_member(Visit visit) {
+    visit("toolchain", toolchain);
+    visit("targets", targets);
+    visit("errors", errors);
+    visit("warnings", warnings);
+  }
+};
+
+struct Existence {
+  std::string mnemonic;
+  bool exists{};
+  std::string status; // One of exists, notOnThisGpu, noSuchInstruction.
+
+  template <typename Visit> void for_each_member(Visit visit) {
+    visit("mnemonic", mnemonic);
+    visit("exists", exists);
+    visit("status", status);
+  }
+};
+
+struct HasResult {
+  Toolchain toolchain;
+  std::map<std::string, std::vector<Existence>> targets;
+  std::optional<std::vector<Failure>> errors; // The answers that could not be given.
+  std::optional<std::vector<std::string>> warnings;
+
+  template <typename Visit> void for_each_member(Visit visit) {
+    visit("toolchain", toolchain);
+    visit("targets", targets);
+    visit("errors", errors);
+    visit("warnings", warnings);
+  }
+};
+
+struct MatrixInstruction {
+  std::string mnemonic;
+  int64_t m{};
+  int64_t n{};
+  int64_t k{};
+  int64_t blocks{};
+  std::string a_type;
+  std::string b_type;
+  std::string c_type;
+  std::string d_type;
+  bool sparse{};
+  bool scaled{};
+  std::optional<int64_t> cycles;
+  std::string accumulator_file; // One of a, v.
+  int64_t register_alignment{};
+  std::map<std::string, std::map<std::string, int64_t>> registers; // By wave size, the registers of each operand.
+  std::map<std::string, std::optional<std::string>> examples; // By wave size, a line that the toolchain accepted.
+  std::optional<std::string> example; // That for the default wave size.
+
+  template <typename Visit> void for_each_member(Visit visit) {
+    visit("mnemonic", mnemonic);
+    visit("m", m);
+    visit("n", n);
+    visit("k", k);
+    visit("blocks", blocks);
+    visit("aType", a_type);
+    visit("bType", b_type);
+    visit("cType", c_type);
+    visit("dType", d_type);
+    visit("sparse", sparse);
+    visit("scaled", scaled);
+    visit("cycles", cycles);
+    visit("accumulatorFile", accumulator_file);
+    visit("registerAlignment", register_alignment);
+    visit("registers", registers);
+    visit("examples", examples);
+    visit("example", example);
+  }
+};
+
+struct MatrixResult {
+  Toolchain toolchain;
+  std::map<std::string, std::vector<MatrixInstruction>> targets;
+  std::optional<std::vector<Failure>> errors; // The answers that could not be given.
+  std::optional<std::vector<std::string>> warnings;
+
+  template <typename Visit> void for_each_member(Visit visit) {
+    visit("toolchain", toolchain);
+    visit("targets", targets);
+    visit("errors", errors);
+    visit("warnings", warnings);
+  }
+};
+
+struct Driver {
+  std::string name;
+  std::optional<std::string> version;
+  std::optional<std::string> kernel;
+  std::optional<std::string> drm_version;
+
+  template <typename Visit> void for_each_member(Visit visit) {
+    visit("name", name);
+    visit("version", version);
+    visit("kernel", kernel);
+    visit("drmVersion", drm_version);
+  }
+};
+
+struct DeviceCache {
+  int64_t level{};
+  std::string kind; // One of data, instruction.
+  int64_t bytes{};
+  std::optional<int64_t> line_bytes;
+  int64_t count{};
+
+  template <typename Visit> void for_each_member(Visit visit) {
+    visit("level", level);
+    visit("kind", kind);
+    visit("bytes", bytes);
+    visit("lineBytes", line_bytes);
+    visit("count", count);
+  }
+};
+
+struct Device {
+  int64_t node{};
+  std::optional<std::string> target; // What the chip is.
+  std::optional<std::string> effective_target; // What the runtime takes it for.
+  std::optional<std::string> overridden_by;
+  std::optional<std::string> target_id; // The effective target with its features.
+  std::optional<std::string> name;
+  std::optional<std::string> device_id;
+  std::optional<std::string> pci;
+  int64_t card{};
+  int64_t partitions{}; // The nodes that its card is split into.
+  Answer integrated{};
+  std::optional<int64_t> compute_units;
+  std::optional<int64_t> simds_per_cu;
+  int64_t xccs{};
+  std::optional<int64_t> wave_size;
+  std::optional<int64_t> max_waves_per_simd;
+  std::optional<int64_t> lds_bytes;
+  std::optional<int64_t> vram_bytes;
+  std::optional<int64_t> clock_mhz;
+  std::optional<int64_t> memory_clock_mhz;
+  std::optional<int64_t> render_node;
+  std::optional<std::vector<DeviceCache>> caches;
+
+  template <typename Visit> void for_each_member(Visit visit) {
+    visit("node", node);
+    visit("target", target);
+    visit("effectiveTarget", effective_target);
+    visit("overriddenBy", overridden_by);
+    visit("targetId", target_id);
+    visit("name", name);
+    visit("deviceId", device_id);
+    visit("pci", pci);
+    visit("card", card);
+    visit("partitions", partitions);
+    visit("integrated", integrated);
+    visit("computeUnits", compute_units);
+    visit("simdsPerCu", simds_per_cu);
+    visit("xccs", xccs);
+    visit("waveSize", wave_size);
+    visit("maxWavesPerSimd", max_waves_per_simd);
+    visit("ldsBytes", lds_bytes);
+    visit("vramBytes", vram_bytes);
+    visit("clockMhz", clock_mhz);
+    visit("memoryClockMhz", memory_clock_mhz);
+    visit("renderNode", render_node);
+    visit("caches", caches);
+  }
+};
+
+struct HiddenDevice {
+  int64_t node{};
+  std::optional<std::string> target;
+  std::string reason;
+
+  template <typename Visit> void for_each_member(Visit visit) {
+    visit("node", node);
+    visit("target", target);
+    visit("reason", reason);
+  }
+};
+
+struct DrmGpu {
+  std::string pci;
+  std::string device_id;
+  std::optional<std::string> name;
+  std::optional<std::string> drm_version;
+
+  template <typename Visit> void for_each_member(Visit visit) {
+    visit("pci", pci);
+    visit("deviceId", device_id);
+    visit("name", name);
+    visit("drmVersion", drm_version);
+  }
+};
+
+struct RuntimeGpu {
+  std::string effective_target;
+  std::string name;
+  int64_t compute_units{};
+  int64_t wave_size{};
+  std::string pci;
+
+  template <typename Visit> void for_each_member(Visit visit) {
+    visit("effectiveTarget", effective_target);
+    visit("name", name);
+    visit("computeUnits", compute_units);
+    visit("waveSize", wave_size);
+    visit("pci", pci);
+  }
+};
+
+struct RuntimeDisagreement {
+  std::optional<int64_t> node;
+  std::string fact;
+  Value topology;
+  Value runtime;
+
+  template <typename Visit> void for_each_member(Visit visit) {
+    visit("node", node);
+    visit("fact", fact);
+    visit("topology", topology);
+    visit("runtime", runtime);
+  }
+};
+
+struct RuntimeReport {
+  std::optional<std::vector<RuntimeGpu>> gpus;
+  std::optional<std::string> unavailable;
+  std::vector<RuntimeDisagreement> disagreements;
+
+  template <typename Visit> void for_each_member(Visit visit) {
+    visit("gpus", gpus);
+    visit("unavailable", unavailable);
+    visit("disagreements", disagreements);
+  }
+};
+
+struct DevicesResult {
+  std::optional<Driver> driver;
+  std::vector<Device> devices; // Those that the caller can use, in the runtime's order.
+  int64_t cards{};
+  std::vector<HiddenDevice> hidden;
+  std::vector<std::string> selected_by;
+  std::optional<std::string> reason; // Why there are no devices.
+  std::vector<DrmGpu> other_gpus; // AMD GPUs that libdrm shows and KFD does not.
+  std::optional<std::string> libdrm; // "ok", or why it gave nothing.
+  std::optional<RuntimeReport> runtime;
+  std::optional<std::vector<Failure>> errors; // The answers that could not be given.
+  std::optional<std::vector<std::string>> warnings;
+
+  template <typename Visit> void for_each_member(Visit visit) {
+    visit("driver", driver);
+    visit("devices", devices);
+    visit("cards", cards);
+    visit("hidden", hidden);
+    visit("selectedBy", selected_by);
+    visit("reason", reason);
+    visit("otherGpus", other_gpus);
+    visit("libdrm", libdrm);
+    visit("runtime", runtime);
+    visit("errors", errors);
+    visit("warnings", warnings);
+  }
+};
+
+} // namespace caps::results
