@@ -1,9 +1,20 @@
 import json
 import multiprocessing
+import warnings
 from collections import namedtuple
 
 import pytest
-from harness import COMGR, LIBLLVM, python, result, script
+from harness import (
+    COMGR,
+    LIBLLVM,
+    LIBLLVM_23,
+    ROOT,
+    needs_llvm_23,
+    python,
+    result,
+    script,
+    stand_in,
+)
 from sysroots import RX7900, make_sysroot
 
 pytestmark = pytest.mark.unsanitized
@@ -108,3 +119,121 @@ os._exit(7)"""
     assert python(code % COMGR).returncode == 7
     done = python(code.replace("range(3)", "()") % COMGR)
     assert (done.returncode, done.stdout, done.stderr) == (7, "", "")
+
+
+def test_the_first_releases_program_works():
+    python((ROOT / "tests/release-0.1.0/generator.py.txt").read_text(), check=True)
+
+
+def test_get_gives_the_true_value_and_the_maps_give_rocisas(libcaps):
+    toolchain = libcaps.Toolchain()
+    assert toolchain.get("gfx950", "HasFP8_OCP") == 1
+    assert toolchain.get("gfx950", "archCaps.HasFP8_OCP") == 0
+    assert toolchain.caps("gfx950")["archCaps"]["HasFP8_OCP"] == 0
+    assert libcaps.getHardwareCaps("gfx950")["archCaps"]["HasFP8_OCP"] == 0
+    assert libcaps.makeIsaInfoMap("gfx950")[9, 5, 0].archCaps["HasFP8_OCP"] == 0
+    keys = {key.name: key for key in libcaps.keys()}
+    assert keys["HasFP8_OCP"].section == "archCaps" and keys["ldsBanks"].bareMeaning is None
+    caveats = {name: key.caveat for name, key in keys.items() if key.caveat}
+    assert caveats == toolchain.show("gfx950")["caveats"]
+    assert keys["HasFP8_OCP"].bareMeaning == toolchain.explain("gfx950", "HasFP8_OCP")["meaning"]
+    assert {name for section in toolchain.caps("gfx950").values() for name in section} <= set(keys)
+
+
+def test_a_note_is_in_a_whole_result_and_otherwise_a_warning(libcaps):
+    toolchain, family = libcaps.Toolchain(), "gfx115X-all"
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        assert "leaves out gfx1154" in toolchain.show(family)["warnings"][0]
+    for ask in (
+        lambda: toolchain.targets(family),
+        lambda: toolchain.snapshot(family),
+        lambda: toolchain.export(family, "cmake"),
+        lambda: libcaps.makeIsaInfoMap(family),
+    ):
+        with pytest.warns(libcaps.CapsWarning, match="leaves out gfx1154") as caught:
+            answer = ask()
+        assert [warning.filename for warning in caught] == [__file__]
+    assert list(answer) == [(11, 5, stepping) for stepping in range(4)]
+
+
+@needs_llvm_23
+def test_a_map_is_whole_or_an_error(libcaps):
+    with pytest.raises(libcaps.NoAnswer, match="not known for gfx1310") as caught:
+        libcaps.makeIsaInfoMap([(9, 4, 2), (13, 1, 0)], LIBLLVM_23)
+    assert caught.value.status == "NotKnown" and list(caught.value.result) == [(9, 4, 2)]
+    with pytest.raises(libcaps.NoAnswer, match="not known for gfx1310"):
+        libcaps.getHardwareCaps("gfx1310", LIBLLVM_23)
+    assert libcaps.Toolchain(LIBLLVM_23).get("gfx1310", "hasWave32") == 1
+    generic = libcaps.makeIsaInfoMap("gfx11-generic", LIBLLVM_23)["gfx11-generic"]
+    assert generic.asmCaps["HasWMMA"] == generic.archCaps["HasWave32"] == 1
+
+
+def test_an_early_stepping_never_hides_its_processor_in_a_map(libcaps, tmp_path):
+    # No released LLVM knows gfx1250-strict, so a wrapper gives that name to gfx1251.
+    rename = 'for word; do shift; set -- "$@" "${word/gfx1250-strict/gfx1251}"; done'
+    (wrapper := tmp_path / "llvm-mc").write_text(
+        f"""#!/bin/bash
+        {rename}
+        set -o pipefail; exec 3>&1
+        llvm-mc-22 "$@" 2>&1 >&3 | sed s/gfx1251/gfx1250-strict/ >&2"""
+    )
+    wrapper.chmod(0o755)
+    assert list(libcaps.makeIsaInfoMap("gfx1250-strict", wrapper)) == [(12, 5, 0)]
+    both = libcaps.makeIsaInfoMap(["gfx1250-strict", "gfx1250"], wrapper)
+    assert list(both) == ["gfx1250-strict", (12, 5, 0)]
+
+
+@pytest.mark.parametrize("kind", ["script", "program"])
+def test_nothing_that_a_wrapper_said_is_kept(kind, libcaps, tmp_path):
+    inner = tmp_path / "inner"
+    script(inner, 'exec llvm-mc-22 "$@"')
+    wrapper = inner
+    if kind == "program":
+        wrapper = stand_in("launcher.c", tmp_path / "llvm-mc", f'-DPROGRAM="{inner}"')
+    script(inner, f'[ -e {tmp_path}/broken ] || exec llvm-mc-22 "$@"')
+    toolchain = libcaps.Toolchain(wrapper)
+    questions = (toolchain.caps, lambda target: libcaps.getHardwareCaps(target, wrapper))
+    for ask in questions:
+        assert ask("gfx942")["asmCaps"]["HasMFMA"] == 1
+    (tmp_path / "broken").touch()
+    for ask in questions:
+        with pytest.raises(libcaps.NoAnswer):
+            ask("gfx942")
+
+
+def test_a_real_toolchains_sections_are_asked_for_once(libcaps, monkeypatch):
+    first = libcaps.getHardwareCaps("gfx942")
+    monkeypatch.setattr(libcaps._toolchain, "call", None)
+    assert libcaps.getHardwareCaps("gfx942") == first
+
+
+def test_keywords_change_the_answer(libcaps, tmp_path):
+    toolchain = libcaps.Toolchain()
+    expected = result("occupancy", "gfx1100", "--vgprs", "8", "--lds", "40000", "--cu-mode")
+    fit = libcaps.occupancy("gfx1100", 8, lds=40000, cu_mode=True)
+    assert fit == tuple(map(expected.get, fit._fields))
+    assert fit != libcaps.occupancy("gfx1100", 8, lds=40000)
+    assert toolchain.targets("gfx940 gfx942", supported=True) == ["gfx942"]
+    assert toolchain.targets("gfx90a MI300X", format="cmake") == "gfx90a;gfx942\n"
+    toolchain.check(tmp_path / "baseline.json", "gfx942", update=True, isa=True)
+    assert libcaps.Toolchain(snapshot="baseline.json").has("gfx942", "s_nop")
+    with pytest.raises(libcaps.BadInput):
+        toolchain.try_assemble("s_nop 0", "gfx1100", wave=2**32 + 64)
+
+
+def test_options_take_the_place_of_variables(libcaps, daemon, tmp_path, monkeypatch):
+    monkeypatch.setenv("CAPS_SOCKET", "none")
+    monkeypatch.setenv("CAPS_TIMEOUT", "0.001")
+    served = libcaps.Toolchain(socket=daemon.socket.name)
+    local = libcaps.Toolchain("llvm-mc-22", timeout=30, cache_dir="chosen")
+    monkeypatch.chdir("tmp")
+    assert served.call("Status")["answeredBy"] == "daemon" and served.get("gfx942", "HasMFMA")
+    assert local.get("gfx942", "HasMFMA") == 1
+    assert local.call("Status")["cache"]["path"].startswith(f"{tmp_path}/chosen/")
+    monkeypatch.delenv("CAPS_TIMEOUT")
+    with pytest.raises(libcaps.NoAnswer, match="no answer in 50 ms"):
+        libcaps.Toolchain(script(tmp_path / "clang", "exec sleep 9"), timeout=0.05).version
+    for timeout in (0, -1, float("nan"), 2**32):
+        with pytest.raises(libcaps.BadInput, match="not a number of seconds"):
+            libcaps.Toolchain(timeout=timeout)

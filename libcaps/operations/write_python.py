@@ -11,6 +11,8 @@ INTRODUCTION = '''\
 Written by libcaps/operations/generate.py; do not edit.
 """
 
+# flake8: noqa: E501
+
 from typing import Literal, Optional, TypedDict, Union
 '''
 
@@ -49,9 +51,14 @@ def definition(name: str, members: list[Member]) -> str:
 
 
 def python_files() -> dict[str, str]:
+    from keys import Capabilities  # only now, since the order of declaration is that of --help
+
     partial = {o.Result for o in OPERATIONS if o.in_library and not o.is_file_format}
     definitions = [
         definition(r.type_name(), r.members() + (Shortfalls.members() if r in partial else []))
         for r in RECORDS
     ]
+    # getHardwareCaps() gives all sections but this one.
+    sections = [member for member in Capabilities.members() if member.name != "toolchain_caps"]
+    definitions.append(definition("HardwareCaps", sections))
     return {"libcaps/python/libcaps/results.py": "\n\n".join([INTRODUCTION, *definitions])}

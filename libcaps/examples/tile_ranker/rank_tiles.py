@@ -60,9 +60,10 @@ def compute_units(target: str) -> int:
     name = libcaps.Toolchain().targets(target)[0].partition(":")[0]
     devices = libcaps.devices()["devices"]
     counts = {device["computeUnits"] for device in devices if device["effectiveTarget"] == name}
-    if len(counts) != 1 or None in counts:
+    count = counts.pop() if len(counts) == 1 else None
+    if count is None:
         raise ValueError(f"this host has no one kind of {name} to count CUs on; give --cus")
-    return int(counts.pop())
+    return count
 
 
 def cells_of(tile: Tile) -> list[object]:

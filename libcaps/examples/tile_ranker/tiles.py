@@ -18,9 +18,10 @@ import itertools
 import math
 import re
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import libcaps
+from libcaps.results import MatrixInstruction
 
 BYTES_PER_CYCLE = 32
 LATENCY = 400
@@ -66,7 +67,7 @@ class Tile(NamedTuple):
         return round(full_rounds * round_of(self.workgroups) + round_of(rest))
 
 
-def tiles_of(target: str, hardware: dict[str, int], item: dict[str, Any]) -> Iterator[Tile]:
+def tiles_of(target: str, hardware: dict[str, int], item: MatrixInstruction) -> Iterator[Tile]:
     wave = 32 if hardware["hasWave32"] else 64
     width = item["registers"][f"wave{wave}"]
     bits = int(re.findall(r"\d+", item["aType"])[0])
@@ -86,6 +87,8 @@ def tiles_of(target: str, hardware: dict[str, int], item: dict[str, Any]) -> Ite
             fit = libcaps.occupancy(target, vgprs, agprs, lds=lds, workgroup=4 * wave)
         except libcaps.BadInput:
             continue  # it cannot launch
+        if fit.workgroups == 0:
+            raise ValueError(f"how many workgroups fit on {target} is not known")
         per_wave = (cycles * tiles_m * tiles_n + READ_CYCLES * operands) * steps + BARRIER
         compute = 4 * per_wave / simds
         shape = (m, n, depth, item["mnemonic"])

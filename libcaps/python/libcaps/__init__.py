@@ -4,6 +4,8 @@ A target is a name ("gfx942") or a version ([9, 4, 2]). A toolchain is a libamd_
 a clang or llvm-mc, or a ROCm or LLVM prefix; None is the default.
 """
 
+from typing import TYPE_CHECKING as _TYPE_CHECKING
+
 from ._compatible import (
     IsaInfo,
     VgprMsbMode,
@@ -13,10 +15,23 @@ from ._compatible import (
     probeToolchainCaps,
     tryAssemble,
 )
-from ._errors import Absent, BadInput, CapsError, NoAnswer
-from ._host import Occupancy, devices, diff, occupancy, toolchains
+from ._errors import Absent, BadInput, CapsError, CapsWarning, NoAnswer
+from ._host import Key, Occupancy, devices, diff, keys, occupancy, toolchains
 from ._native import library as _library
 from ._toolchain import Toolchain
+
+if _TYPE_CHECKING:
+    from . import results as results  # noqa: F401
+else:
+
+    def __getattr__(name: str) -> object:
+        """Loads the types of the results on first use, since that takes longer than the rest."""
+        import importlib
+
+        if name != "results":
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return importlib.import_module(".results", __name__)
+
 
 __version__: str = _library.caps_version().decode()
 
@@ -24,7 +39,9 @@ __all__ = [
     "Absent",
     "BadInput",
     "CapsError",
+    "CapsWarning",
     "IsaInfo",
+    "Key",
     "NoAnswer",
     "Occupancy",
     "Toolchain",
@@ -33,6 +50,7 @@ __all__ = [
     "diff",
     "getHardwareCaps",
     "hasComgrSupport",
+    "keys",
     "makeIsaInfoMap",
     "occupancy",
     "probeToolchainCaps",

@@ -5,11 +5,14 @@ from __future__ import annotations
 import enum
 import os
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from ._errors import NoAnswer
-from ._native import call
-from ._toolchain import Path, Target, Targets, Toolchain, target_list
+from ._host import toolchains
+from ._toolchain import Path, Target, Targets, Toolchain, rocisa_gaps, target_list
+
+if TYPE_CHECKING:
+    from . import results
 
 T = TypeVar("T")
 
@@ -48,11 +51,10 @@ def hasComgrSupport(toolchain: Path | None = None) -> bool:
 
     def is_working_comgr(opened: Toolchain) -> bool:
         answer = opened.assemble(opened.targets()[:1], ["s_nop 0"])
-        return bool(answer["toolchain"]["kind"] == "comgr")
+        return answer["toolchain"]["kind"] == "comgr"
 
     if toolchain is None:
-        installed = call(None, "Toolchains", {"comgrOnly": True})["toolchains"]
-        return any(hasComgrSupport(comgr["path"]) for comgr in installed)
+        return any(hasComgrSupport(comgr["path"]) for comgr in toolchains(comgr_only=True))
     try:
         return _ask(toolchain, is_working_comgr)
     except NoAnswer:
@@ -64,35 +66,46 @@ def tryAssemble(src: str, target: Target, toolchain: Path | None = None, wave: i
     return _ask(toolchain, lambda opened: opened.try_assemble(src, target, wave))
 
 
-def getHardwareCaps(target: Target, toolchain: Path | None = None) -> dict[str, dict[str, int]]:
+def getHardwareCaps(target: Target, toolchain: Path | None = None) -> results.HardwareCaps:
     """rocisa's asmCaps, archCaps, regCaps and asmBugs, and the chip's constants as hardware."""
-    sections = _ask(toolchain, lambda opened: opened.caps(target))
+    sections: Any = _ask(toolchain, lambda opened: opened.caps(target))
     del sections["toolchainCaps"]
-    return sections
+    rest: results.HardwareCaps = sections
+    return rest
 
 
 def probeToolchainCaps(target: Target, toolchain: Path | None = None) -> dict[str, int]:
-    return {"VgprMsbMode": _ask(toolchain, lambda opened: opened.get(target, "VgprMsbMode"))}
+    mode = _ask(toolchain, lambda opened: opened.get(target, "toolchainCaps.VgprMsbMode"))
+    return {"VgprMsbMode": mode}
+
+
+def _isa_of(name: str, processors: set[str]) -> tuple[int, ...] | str:
+    """The version of a target, or its name if it has none of its own among the processors."""
+    plain, _, suffix = name.partition(":")[0].partition("-")
+    if suffix.endswith("generic") or (suffix and plain in processors):
+        return name
+    digits = plain.removeprefix("gfx")
+    return int(digits[:-2]), int(digits[-2], 16), int(digits[-1], 16)
 
 
 def makeIsaInfoMap(targetIsas: Targets, cxxCompiler: Path | None = None) -> dict[Any, IsaInfo]:
     """As in TensileLite. A tuple is its own key; any other spelling gets (major, minor, stepping).
 
-    The targets are probed together.
+    A generic target is keyed by its name, and so is gfx1250-strict if gfx1250 is there too. If
+    rocisa has no values for a target, it raises NoAnswer, whose `result` maps the others.
     """
 
-    def isa_of(name: str) -> tuple[int, ...] | str:
-        digits = name.partition(":")[0].removeprefix("gfx")
-        is_generic = digits.endswith("generic")
-        return name if is_generic else (int(digits[:-2]), int(digits[-2], 16), int(digits[-1], 16))
-
     def build(opened: Toolchain) -> dict[Any, IsaInfo]:
-        answers = opened.show(targets)["targets"]
+        shown: Any = opened.show(targets)  # so that they are probed together
+        processors = {name.partition(":")[0] for name in shown["targets"]}
         infos = {}
         for target in targets:
             for name in opened.targets([target]):
-                sections = (answers[name][section] for section in IsaInfo._fields)
-                infos[target if isinstance(target, tuple) else isa_of(name)] = IsaInfo(*sections)
+                key = target if isinstance(target, tuple) else _isa_of(name, processors)
+                if not rocisa_gaps(shown, [name]):
+                    infos[key] = IsaInfo(*(shown["targets"][name][s] for s in IsaInfo._fields))
+        if gaps := rocisa_gaps(shown, shown["targets"]):
+            raise NoAnswer(gaps, "NotKnown", infos)
         return infos
 
     targets = target_list(targetIsas)

@@ -1,5 +1,7 @@
 from __future__ import annotations
 
+import sys
+from collections.abc import Iterable
 from typing import Any
 
 
@@ -22,6 +24,21 @@ class Absent(CapsError, LookupError):
 
 class NoAnswer(CapsError, RuntimeError):
     """No toolchain, a target that it lacks, a crash or a time-out: never to be read as "no"."""
+
+
+class CapsWarning(UserWarning):
+    """A note on an answer that is right, such as the members of a family that were left out."""
+
+
+def warn(notes: Iterable[str]) -> None:
+    """Reports each note at the line that called into this package."""
+    for note in notes:
+        import warnings
+
+        frame, level = sys._getframe(), 1
+        while frame.f_back and frame.f_globals.get("__package__") == __package__:
+            frame, level = frame.f_back, level + 1
+        warnings.warn(note, CapsWarning, stacklevel=level)
 
 
 def error_for(status: str, message: str, result: Any = None) -> CapsError:

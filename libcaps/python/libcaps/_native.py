@@ -5,7 +5,7 @@ from __future__ import annotations
 import ctypes
 import json
 import os
-from ctypes import POINTER, byref, c_char_p, c_int, c_int64, c_uint, c_uint32, c_void_p
+from ctypes import POINTER, byref, c_char_p, c_int, c_int64, c_size_t, c_uint32, c_void_p
 from typing import Any
 
 from ._errors import BadInput, error_for
@@ -22,6 +22,36 @@ class OccupancyResult(ctypes.Structure):
     _fields_ = [("waves_per_simd", c_uint32), ("workgroups", c_uint32), ("limited_by", c_char_p)]
 
 
+class Options(ctypes.Structure):
+    _fields_ = [
+        ("size", c_size_t),
+        ("flags", c_uint32),
+        ("timeout_ms", c_uint32),
+        ("cache_dir", c_char_p),
+        ("socket", c_char_p),
+    ]
+
+
+class ToolchainInfo(ctypes.Structure):
+    _fields_ = [
+        ("size", c_size_t),
+        ("path", c_char_p),
+        ("fingerprint", c_char_p),
+        ("is_cacheable", c_int),
+    ]
+
+
+class KeyInfo(ctypes.Structure):
+    _fields_ = [
+        ("size", c_size_t),
+        ("name", c_char_p),
+        ("section", c_char_p),
+        ("meaning", c_char_p),
+        ("bare_meaning", c_char_p),
+        ("caveat", c_char_p),
+    ]
+
+
 def _load() -> ctypes.CDLL:
     package = os.path.dirname(os.path.realpath(__file__))
     paths = [os.path.join(package, place) for place in LIBRARY_PLACES]
@@ -31,12 +61,15 @@ def _load() -> ctypes.CDLL:
         "caps_last_error": (c_char_p, []),
         "caps_status_name": (c_char_p, [c_int]),
         "caps_version": (c_char_p, []),
-        "caps_open": (c_int, [c_char_p, c_uint, out]),
+        "caps_open_with": (c_int, [c_char_p, POINTER(Options), out]),
         "caps_open_snapshot": (c_int, [c_char_p, out]),
         "caps_is_current": (c_int, [c_void_p]),
+        "caps_describe": (c_int, [c_void_p, POINTER(ToolchainInfo)]),
         "caps_close": (None, [c_void_p]),
         "caps_find_target": (c_int, [c_void_p, c_char_p, out]),
         "caps_get": (c_int, [c_void_p, c_char_p, POINTER(c_int64)]),
+        "caps_key_count": (c_size_t, []),
+        "caps_key_at": (c_int, [c_size_t, POINTER(KeyInfo)]),
         "caps_try_assemble": (c_int, [c_void_p, c_char_p, c_char_p, c_int, POINTER(c_int)]),
         "caps_occupancy": (c_int, [c_char_p, POINTER(Kernel), POINTER(OccupancyResult)]),
         "caps_call": (c_int, [c_void_p, c_char_p, c_char_p, out]),
@@ -71,6 +104,8 @@ def call(handle: c_void_p | None, operation: str, arguments: dict[str, Any]) -> 
     status = library.caps_call(handle, c_string(operation), request, byref(value))
     text = library.caps_value_json(value)
     try:
+        if text is None:
+            raise MemoryError
         result = json.loads(ctypes.string_at(text))
     finally:
         library.free(text)

@@ -1,18 +1,23 @@
 from __future__ import annotations
 
 import os
-import weakref
 from collections.abc import Iterable, Sequence
 from ctypes import byref, c_int, c_int64, c_void_p
-from typing import Any, Union
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, Union, overload
 
-from ._errors import BadInput
-from ._native import NO_CACHE, c_string, call, check, library
+from ._errors import BadInput, NoAnswer, warn
+from ._native import c_string, call, check, library
+from ._opened import Opened, Origin, Settings, absolute, reopen
+
+if TYPE_CHECKING:
+    from . import results
 
 Target = Union[str, Sequence[int]]
 Targets = Union[Target, Iterable[Target]]
 Path = Union[str, "os.PathLike[str]"]
-Result = dict[str, Any]
+Self = TypeVar("Self", bound="Toolchain")
+
+_ROCISA_SECTIONS = ("asmCaps.", "archCaps.", "regCaps.", "asmBugs.")
 
 
 def target_text(target: Target) -> str:
@@ -24,61 +29,178 @@ def target_list(targets: Targets) -> list[Target]:
     return [items] if items and isinstance(items[0], int) else items
 
 
-def _texts(targets: Targets) -> list[str]:
+def target_texts(targets: Targets) -> list[str]:
     return [target_text(target) for target in target_list(targets)]
 
 
-def _only(result: Result) -> Any:
+def rocisa_gaps(shown: results.ShowResult, names: Iterable[str]) -> str:
+    """Says which of the targets lack values in rocisa's four maps; empty if none does.
+
+    A generic target does not count: it rightly lacks the keys on which its members differ.
+    """
+    gaps = []
+    for name in names:
+        keys = [key for key in shown["notKnown"].get(name, ()) if key.startswith(_ROCISA_SECTIONS)]
+        if keys and "-generic" not in name:
+            gaps.append(f"{name} ({len(keys)} keys, such as {keys[0]})")
+    return f"rocisa's values are not known for {', '.join(gaps)}; see show()" if gaps else ""
+
+
+def _part(result: Any, member: str) -> Any:
+    """A part of a result has no place for its notes, so they become Python's warnings."""
+    if "warnings" in result:
+        warn(result["warnings"])
+    return result[member]
+
+
+def _only(result: Any) -> Any:
     if len(result["targets"]) != 1:
         raise BadInput(f"name one target, not {', '.join(result['targets'])}", "BadInput")
-    return next(iter(result["targets"].values()))
+    return next(iter(_part(result, "targets").values()))
+
+
+def _milliseconds(timeout: float | None) -> int:
+    if timeout is not None and not 0 < timeout < 1e6:
+        raise BadInput(f"the timeout is {timeout}, not a number of seconds", "BadInput")
+    return 0 if timeout is None else max(1, round(timeout * 1000))
 
 
 class Toolchain:
     """One toolchain, as its files were when it was opened; or a snapshot.
 
-    A method that returns a Result gives what the capsctl command of its name prints with --json.
+    `timeout` (in seconds), `cache_dir` and `socket` take the place of CAPS_TIMEOUT, CAPS_CACHE_DIR
+    and CAPS_SOCKET. A method that returns a whole result gives what the capsctl command of its
+    name prints with --json.
+
+    A copy shares the worker, and is closed separately. A pickle stands for the same files: it
+    opens them on first use, and raises NoAnswer then if they have changed.
     """
 
+    # None once it is closed, and an Origin from being unpickled until it is first used.
+    _state: Opened | Origin | None = None
+
     def __init__(
-        self, name: Path | None = None, *, cache: bool = True, snapshot: Path | None = None
+        self,
+        name: Path | None = None,
+        *,
+        cache: bool = True,
+        snapshot: Path | None = None,
+        timeout: float | None = None,
+        cache_dir: Path | None = None,
+        socket: Path | None = None,
     ) -> None:
-        self._handle = c_void_p()
-        if snapshot is not None:
-            check(library.caps_open_snapshot(c_string(os.fspath(snapshot)), byref(self._handle)))
-        else:
-            path = None if name is None else c_string(os.fspath(name))
-            check(library.caps_open(path, 0 if cache else NO_CACHE, byref(self._handle)))
-        self._sections: dict[str, Result] = {}
-        weakref.finalize(self, library.caps_close, self._handle)
+        named = name if snapshot is None else snapshot
+        address = os.fspath(socket) if socket else None
+        settings = Settings(
+            name=None if named is None else os.fspath(named),
+            is_snapshot=snapshot is not None,
+            cache=bool(cache),
+            timeout_ms=_milliseconds(timeout),
+            cache_dir=absolute(os.fspath(cache_dir)) if cache_dir else None,
+            socket=absolute(address) if address and address.lower() != "none" else address,
+        )
+        self._state = Opened(settings)
+
+    def _unless_closed(self) -> Opened | Origin:
+        state = self._state
+        if state is None:
+            raise BadInput("the toolchain is closed", "BadInput")
+        return state
+
+    def _opened(self) -> Opened:
+        state = self._state
+        if isinstance(state, Opened) and state.handle:
+            return state
+        # The interpreter's last collection may free a handle before a finalizer asks a question.
+        state = self._unless_closed()
+        opened = reopen(state.origin() if isinstance(state, Opened) else state)
+        if self._state is state:
+            self._state = opened
+        return opened
+
+    def close(self) -> None:
+        """Later calls raise BadInput. Its worker stops when calls on other threads have ended."""
+        self._state = None
+
+    def __enter__(self: Self) -> Self:
+        self._unless_closed()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __copy__(self: Self) -> Self:
+        copy = object.__new__(type(self))
+        vars(copy).update(vars(self))
+        return copy
+
+    def __deepcopy__(self: Self, memo: object) -> Self:
+        return self.__copy__()
+
+    # Unpickling opens nothing, since multiprocessing hangs on a task that fails to unpickle.
+    def __getstate__(self) -> dict[str, Any]:
+        state = self._unless_closed()
+        return {**vars(self), "_state": state.origin() if isinstance(state, Opened) else state}
+
+    def __repr__(self) -> str:
+        state = self._state
+        if state is None:
+            return "<libcaps.Toolchain, closed>"
+        keyword = "snapshot=" if state.settings.is_snapshot else ""
+        cache = "" if state.settings.cache else ", cache=False"
+        return f"libcaps.Toolchain({keyword}{state.path!r}{cache})"
+
+    @property
+    def path(self) -> str:
+        """The library or program that does the work, or the snapshot's file."""
+        return self._unless_closed().path
+
+    @property
+    def version(self) -> str:
+        """The version that each answer gives for the toolchain."""
+        return self._opened().described()["version"]
 
     def is_current(self) -> bool:
         """Whether opening it again would find the same files."""
-        return bool(library.caps_is_current(self._handle))
+        try:
+            return bool(library.caps_is_current(self._opened().handle))
+        except NoAnswer:
+            return False
 
-    def call(self, operation: str, **arguments: Any) -> Result:
-        result: Result = call(self._handle, operation, arguments)
-        return result
+    def call(self, operation: str, **arguments: Any) -> Any:
+        """Any operation, with its arguments named as in JSON."""
+        return call(self._opened().handle, operation, arguments)
 
     def get(self, target: Target, key: str) -> int:
+        """A bare key gives the fact that it names, and "section.key" gives rocisa's value."""
+        handle = self._opened().handle  # `found` belongs to it
         found, value = c_void_p(), c_int64()
-        check(library.caps_find_target(self._handle, c_string(target_text(target)), byref(found)))
+        check(library.caps_find_target(handle, c_string(target_text(target)), byref(found)))
         check(library.caps_get(found, c_string(key), byref(value)))
         return value.value
 
-    def caps(self, target: Target) -> dict[str, dict[str, int]]:
-        """asmCaps, archCaps, regCaps, asmBugs, toolchainCaps and hardware, as new dicts."""
-        text = target_text(target)
-        if text not in self._sections or "native" in text.lower():
-            self._sections[text] = _only(self.show(text))
-        return {section: dict(keys) for section, keys in self._sections[text].items()}
+    def caps(self, target: Target) -> results.Capabilities:
+        """rocisa's four maps, toolchainCaps and hardware, as new dicts."""
+        opened, text = self._opened(), target_text(target)
+        sections = opened.sections.get(text)
+        if sections is None:
+            shown = call(opened.handle, "Show", {"targets": text})
+            sections = _only(shown)
+            if gaps := rocisa_gaps(shown, shown["targets"]):
+                raise NoAnswer(gaps, "NotKnown", shown)
+            if opened.info().is_cacheable and "native" not in text.lower():
+                opened.sections[text] = sections
+        copies: Any = {section: keys.copy() for section, keys in sections.items()}
+        capabilities: results.Capabilities = copies
+        return capabilities
 
     def try_assemble(self, source: str, target: Target, wave: int = 0) -> bool:
-        if "\0" in source:  # a C string would end there
+        # A C string would end at the NUL, and ctypes would wrap a large number.
+        if "\0" in source or wave not in (0, 32, 64):
             return bool(_only(self.assemble(target, source=source, wave=wave))[0]["accepted"])
-        accepted = c_int()
+        handle, accepted = self._opened().handle, c_int()
         name, text = c_string(target_text(target)), c_string(source)
-        check(library.caps_try_assemble(self._handle, name, text, wave, byref(accepted)))
+        check(library.caps_try_assemble(handle, name, text, wave, byref(accepted)))
         return bool(accepted.value)
 
     def has(self, target: Target, mnemonic: str) -> bool:
@@ -88,39 +210,122 @@ class Toolchain:
     def isa(self, target: Target, *patterns: str) -> list[str]:
         return list(_only(self.call("Isa", targets=target_text(target), patterns=patterns)))
 
-    def matrix(self, target: Target, dtype: str | None = None) -> list[Result]:
+    def matrix(self, target: Target, dtype: str | None = None) -> list[results.MatrixInstruction]:
         return list(_only(self.call("Matrix", targets=target_text(target), dtype=dtype)))
 
-    def targets(self, targets: Targets = "all", having: Sequence[str] = ()) -> list[str]:
+    @overload
+    def targets(
+        self,
+        targets: Targets = ...,
+        having: Sequence[str] = ...,
+        *,
+        supported: bool = ...,
+        format: None = ...,
+    ) -> list[str]:
         """Canonical names, of those that have each key or mnemonic in `having`."""
-        return list(self.call("Targets", targets=_texts(targets), **{"with": having})["targets"])
 
-    def show(self, targets: Targets) -> Result:
-        return self.call("Show", targets=_texts(targets))
+    @overload
+    def targets(
+        self,
+        targets: Targets = ...,
+        having: Sequence[str] = ...,
+        *,
+        supported: bool = ...,
+        format: Literal["flags", "cmake"],
+    ) -> str:
+        """The same, as --offload-arch flags or a CMake list."""
 
-    def explain(self, target: Target, key: str) -> Result:
-        return self.call("Explain", target=target_text(target), key=key)
+    def targets(
+        self,
+        targets: Targets = "all",
+        having: Sequence[str] = (),
+        *,
+        supported: bool = False,
+        format: str | None = None,
+    ) -> list[str] | str:
+        """Canonical names, of those that have each key or mnemonic in `having`.
+
+        `supported` drops those that the toolchain lacks. With a `format`, the result is one text.
+        """
+        filters = {"with": having, "supported": supported}
+        result = self.call("Targets", targets=target_texts(targets), format=format, **filters)
+        return str(_part(result, "text")) if format else list(_part(result, "targets"))
+
+    def show(self, targets: Targets) -> results.ShowResult:
+        result: results.ShowResult = self.call("Show", targets=target_texts(targets))
+        return result
+
+    def explain(self, target: Target, key: str) -> results.ExplainResult:
+        result: results.ExplainResult = self.call("Explain", target=target_text(target), key=key)
+        return result
 
     def assemble(
-        self, targets: Targets, lines: Sequence[str] | None = None, **options: Any
-    ) -> Result:
-        """The options are source, wave, instructions, encoding and verify."""
-        return self.call("Assemble", targets=_texts(targets), lines=lines, **options)
+        self,
+        targets: Targets,
+        lines: Sequence[str] | None = None,
+        *,
+        source: str | None = None,
+        name: str | None = None,
+        wave: int = 0,
+        instructions: bool = False,
+        encoding: bool = False,
+        verify: bool = False,
+    ) -> results.AssembleResult:
+        """Judges each of `lines` alone, or `source` as a whole, which the result calls `name`."""
+        result: results.AssembleResult = self.call(
+            "Assemble",
+            targets=target_texts(targets),
+            lines=lines,
+            source=source,
+            name=name,
+            wave=wave,
+            instructions=instructions,
+            encoding=encoding,
+            verify=verify,
+        )
+        return result
 
     def spell(
-        self, source: str, target: Target, written_for: Target | None = None, wave: int = 0
-    ) -> Result:
-        origin = {"from": None if written_for is None else target_text(written_for)}
-        return self.call("Spell", target=target_text(target), source=source, wave=wave, **origin)
+        self,
+        source: str | Sequence[str],
+        target: Target,
+        written_for: Target | None = None,
+        wave: int = 0,
+    ) -> results.SpellResult:
+        """`source` is a text, or a list of lines."""
+        arguments = {
+            "source" if isinstance(source, str) else "lines": source,
+            "target": target_text(target),
+            "from": None if written_for is None else target_text(written_for),
+        }
+        result: results.SpellResult = self.call("Spell", wave=wave, **arguments)
+        return result
 
-    def audit(self) -> Result:
-        return self.call("Audit")
+    def audit(self) -> results.AuditResult:
+        result: results.AuditResult = self.call("Audit")
+        return result
 
-    def snapshot(self, targets: Targets, isa: bool = False) -> Result:
-        return self.call("Snapshot", targets=_texts(targets), isa=isa)
+    def snapshot(self, targets: Targets, isa: bool = False) -> results.SnapshotResult:
+        texts = target_texts(targets)
+        result: results.SnapshotResult = self.call("Snapshot", targets=texts, isa=isa)
+        self.targets(texts)  # for its warnings, which the format of a snapshot cannot hold
+        return result
 
-    def check(self, baseline: Path, targets: Targets = (), update: bool = False) -> Result:
-        return self.call("Check", baseline=baseline, targets=_texts(targets), update=update)
+    def check(
+        self, baseline: Path, targets: Targets = (), update: bool = False, *, isa: bool = False
+    ) -> results.CheckResult:
+        result: results.CheckResult = self.call(
+            "Check", baseline=baseline, targets=target_texts(targets), update=update, isa=isa
+        )
+        return result
 
-    def export(self, targets: Targets, format: str) -> str:
-        return str(self.call("Export", targets=_texts(targets), format=format)["text"])
+    def export(
+        self,
+        targets: Targets,
+        format: Literal["header", "cmake", "html"],
+        *,
+        having: Sequence[str] = (),
+    ) -> str:
+        """Each name in `having` is defined too, as 1 or 0."""
+        arguments = {"targets": target_texts(targets), "format": format, "with": having}
+        return str(_part(self.call("Export", **arguments), "text"))

@@ -3,6 +3,8 @@
 Written by libcaps/operations/generate.py; do not edit.
 """
 
+# flake8: noqa: E501
+
 from typing import Literal, Optional, TypedDict, Union
 
 
@@ -832,3 +834,12 @@ _FleetResultOmitted = TypedDict("_FleetResultOmitted", {
 
 class FleetResult(_FleetResultAlways, _FleetResultOmitted):
     pass
+
+
+HardwareCaps = TypedDict("HardwareCaps", {
+    "asmCaps": dict[str, int],
+    "archCaps": dict[str, int],
+    "regCaps": dict[str, int],
+    "asmBugs": dict[str, bool],
+    "hardware": dict[str, int],
+})
