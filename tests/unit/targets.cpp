@@ -141,7 +141,7 @@ TEST_CASE("a list of offload targets is refused just where clang refuses it") {
       command += " --offload-arch=" + target.name();
     }
     CAPTURE(command);
-    if (std::system(command.c_str()) == 0) { // NOLINT(cert-env33-c,concurrency-mt-unsafe)
+    if (std::system(command.c_str()) == 0) { // NOLINT(bugprone-command-processor)
       CHECK_NOTHROW(check_offload_list(targets));
     } else {
       CHECK_THROWS_AS(check_offload_list(targets), Error);
