@@ -138,6 +138,7 @@ private:
       return 0;
     }
     m_constants["hasWave32"] = limits.at("wave32");
+    m_constants["defaultWaveSize"] = limits.at("wave32") != 0 ? 32 : 64;
     if (limits.at("wave32") != 0) {
       return 32;
     }
