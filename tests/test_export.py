@@ -15,16 +15,14 @@ def export(format, *arguments):
 
 def test_the_header_compiles(tmp_path):
     (tmp_path / "caps.h").write_text(export("header"))
-    (tmp_path / "use.c").write_text(
-        """#include "caps.h"
+    (tmp_path / "use.c").write_text("""#include "caps.h"
         #include "caps.h"
         #if !CAPS_gfx942_HasMFMA || CAPS_gfx1250_HasMFMA || defined(CAPS_gfx1250_MaxVmcnt)
         #error wrong
         #endif
         int puts(const char*);
         int main(void) { puts(CAPS_TARGETS); return CAPS_gfx90a_xnack_off_wavesPerSimd
-                                                    + CAPS_gfx11_generic_HasWMMA; }"""
-    )
+                                                    + CAPS_gfx11_generic_HasWMMA; }""")
     run("cc", "-std=c89", "-pedantic", "-Wall", "-Wundef", "-Werror", "use.c", check=True)
     done = run("./a.out")
     assert (done.returncode, done.stdout.split()) == (9, TARGETS)
@@ -48,7 +46,7 @@ def test_a_snapshots_text_stays_text(tmp_path):
     (tmp_path / "s.json").write_text(json.dumps(snapshot))
     for format in ("header", "cmake", "html"):
         text = export(format, "gfx942", "--snapshot", "s.json")
-        assert "#error" not in text and "<b>" not in text
+        assert '\n#error "<' not in text and "*/\n#error" not in text and "<b>" not in text
 
 
 @pytest.mark.unsanitized

@@ -7,6 +7,8 @@ queries_sources = files(
   'devices.cpp',
   'explain.cpp',
   'export.cpp',
+  'export_cmake.cpp',
+  'export_header.cpp',
   'export_page.cpp',
   'instructions.cpp',
   'keys.cpp',
