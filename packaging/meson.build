@@ -14,6 +14,9 @@ foreach file : ['libcapsConfig.cmake', 'libcapsConfigVersion.cmake']
     install_dir: get_option('libdir') / 'cmake/libcaps')
 endforeach
 
+install_data('cmake/libcapsAsk.cmake', 'cmake/libcapsFunctions.cmake', 'cmake/libcapsRecheck.cmake',
+  install_dir: get_option('libdir') / 'cmake/libcaps')
+
 install_subdir('../schemas', install_dir: datadir / 'libcaps')
 
 unit_dir = get_option('systemd_unit_dir')
