@@ -6,7 +6,9 @@ import re
 
 import pytest
 from harness import (
+    CAPSCTL,
     LIBRARIES,
+    ROOT,
     SHARED,
     assert_cached,
     capsctl,
@@ -101,3 +103,31 @@ def test_each_toolchain_is_listed_once():
 @each("toolchain", ["hipcc", COMGR_3, *LLVM_TOOLS])
 def test_audit_passes(toolchain):
     capsctl("audit", "--toolchain", toolchain)
+
+
+MATRIX_CODE = {"gfx900": "", "gfx90a": "mfma", "gfx942": "mfma", "gfx1030": "", "gfx1100": "wmma"}
+MATRIX_CODE |= {"gfx1200": "wmma", "gfx1201": "wmma"}
+
+
+@pytest.mark.parametrize("system", ["cmake", "meson"])
+def test_the_hip_example_gives_each_target_its_own_code(system, tmp_path):
+    example = ROOT / "libcaps/examples/hip_tile"
+    (tmp_path / "libcapsConfig.cmake").write_text(
+        f'set(LIBCAPS_CAPSCTL capsctl)\ninclude("{ROOT}/packaging/cmake/libcapsFunctions.cmake")'
+    )
+    env = {"PATH": f"{CAPSCTL.parent}:/usr/bin", "CXX": "hipcc", "libcaps_DIR": tmp_path}
+    if system == "cmake":
+        said = run("cmake", "-S", example, "-B", "out", "-GNinja", env=env, check=True).stdout
+        assert "asking the C++ compiler, clang 21" in said and "leaves out gfx1310" in said
+    else:
+        run("meson", "setup", "out", example, env=env, check=True)
+    run("ninja", "-C", "out", env=env, check=True, timeout=600)
+    assert "no GPU to run on" in run("out/hip-tile").stderr
+    run("llvm-objdump-21", "--offloading", "out/hip-tile", check=True)
+    found = {}
+    for code in tmp_path.glob("out/hip-tile.*gfx*"):
+        listing = run("llvm-objdump-21", "-d", code, check=True).stdout
+        found[re.search(r"gfx\w+", code.name)[0]] = "".join(
+            set(re.findall("v_(mfma|wmma)", listing))
+        )
+    assert found == MATRIX_CODE
