@@ -20,11 +20,9 @@ const char* status_of(Existence existence) {
   }
 }
 
-// A pattern with no wildcard matches anywhere in a name.
 bool matches_any(const Strings& patterns, const std::string& mnemonic) {
   return patterns.empty() || std::ranges::any_of(patterns, [&](const std::string& pattern) {
-           const bool is_glob = pattern.find_first_of("*?[") != std::string::npos;
-           return is_glob ? matches_glob(pattern, mnemonic) : contains(mnemonic, pattern);
+           return matches_pattern(pattern, mnemonic);
          });
 }
 

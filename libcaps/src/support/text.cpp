@@ -71,6 +71,11 @@ bool matches_glob(std::string_view pattern, std::string_view text) {
   return fnmatch(std::string(pattern).c_str(), std::string(text).c_str(), 0) == 0;
 }
 
+bool matches_pattern(std::string_view pattern, std::string_view text) {
+  const bool is_glob = pattern.find_first_of("*?[") != std::string_view::npos;
+  return is_glob ? matches_glob(pattern, text) : contains(text, pattern);
+}
+
 std::optional<uint64_t> parse_number(std::string_view text, int base) {
   uint64_t value = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), value, base);

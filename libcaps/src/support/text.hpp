@@ -53,6 +53,9 @@ std::vector<std::string_view> split_lines(std::string_view text);
 
 bool matches_glob(std::string_view pattern, std::string_view text);
 
+// The same, but a pattern with no wildcard matches anywhere in the text.
+bool matches_pattern(std::string_view pattern, std::string_view text);
+
 // The whole text as a number, or nothing.
 std::optional<uint64_t> parse_number(std::string_view text, int base = 10);
 
