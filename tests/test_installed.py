@@ -90,6 +90,8 @@ def test_the_man_page_and_the_completions_know_every_command(prefix):
 
     assert len(complete("''")) == 20 and complete("sp") == ["spell"]
     assert complete("asm", "--ve") == ["--verify"] and complete("show", "gfx95") == ["gfx950"]
+    assert complete("targets", "--format", "''") == ["flags", "cmake"]
+    assert complete("cache", "p") == ["prune"] and complete("fleet", "''") == ["publish"]
 
 
 @pytest.mark.parametrize("unit, most", [("capsd.service", 2.0), ("capsctl-fleet.service", 2.0)])

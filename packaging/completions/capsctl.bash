@@ -7,13 +7,13 @@ _capsctl() {
   elif [[ $current == -* ]]; then
     words=$("$1" "$command" --help 2>/dev/null | grep '^  -' | cut -c1-28 | grep -o -e '--[a-z-]*')
   else
-    case ${COMP_WORDS[COMP_CWORD - 1]} in
-    --format) words='header cmake html' ;;
+    local previous=${COMP_WORDS[COMP_CWORD - 1]} start='\[\?'
+    [[ $previous == -* ]] && start="$previous "
+    words=$("$1" "$command" --help 2>/dev/null | sed -n "s/^  $start\([a-z][a-z|]*\)]\? .*/\1/p" | tr '|' ' ')
+    case $previous in
     --wave) words='32 64' ;;
-    cache) words='stats prune clear' ;;
-    fleet) words=publish ;;
     --file | --toolchain | --snapshot | --sysroot | --record | --password-file | check) ;;
-    *) words="all native $("$1" targets 2>/dev/null)" ;;
+    *) words=${words:-all native $("$1" targets 2>/dev/null)} ;;
     esac
   fi
   mapfile -t COMPREPLY < <(compgen -W "$words" -- "$current")
