@@ -35,7 +35,7 @@ void ServedToolchains::look_again() {
   m_default_error.reset();
   for (const std::string& name : m_names.empty() ? Strings{""} : m_names) {
     try {
-      found.push_back(find_toolchain(ToolchainChoice(name)));
+      found.push_back(Toolchains(m_engine).open(name)->toolchain());
     } catch (const Error& error) {
       if (found.empty() && complaints.empty()) {
         m_default_error = error;

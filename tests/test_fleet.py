@@ -125,3 +125,25 @@ def test_it_is_off_until_configured_and_a_dead_redis_affects_only_fleet(tmp_path
         env = {"CAPS_REDIS": server.address}
     assert "cannot reach Redis" in capsctl("fleet", env=env, status=3).stderr
     assert get("gfx942", "HasMFMA", env=env) == 1
+
+
+def test_evicted_answers_are_no_agreement_and_no_mismatch(farm):
+    farm("DEL", *farm("KEYS", "libcaps:1:answers:*").split())
+    for options in (["--drift"], ["--target", "gfx942"], ["--with", "HasMFMA"]):
+        found = result("fleet", *options, status=3)
+        assert found.get("same") is None and "evicted" in found["errors"][0]["message"]
+    publish("new")
+    assert len(result("fleet", "--drift", status=1)["groups"]) == 2
+
+
+def test_hosts_with_no_answers_do_not_agree(redis, tmp_path):
+    capsctl("fleet", "--drift", status=3)
+    publish("broken", "--toolchain", script(tmp_path / "clang", "exit 0"))
+    assert result("fleet", "--drift", status=3)["same"] is None
+
+
+def test_filters_take_bare_keys_and_families(farm):
+    assert hosts("--target", "gfx950", "--with", "HasFP8_OCP") == ["gpu", "new"]
+    assert hosts("--target", "gfx950", "--with", "archCaps.HasFP8_OCP") == []
+    assert hosts("--target", "gfx115X-all") == ["gpu", "new", "old"]
+    assert hosts("--device", "MI300X") == ["gpu"]

@@ -61,7 +61,9 @@ def write(path, text):
 def test_hipcc_is_the_clang_that_it_runs_and_is_cached(monkeypatch):
     monkeypatch.delenv("HIP_ROCCLR_HOME")
     assert major_behind("hipcc") == 15
-    assert toolchain_of("hipcc")["id"] == toolchain_of("clang-15")["id"]
+    assert toolchain_of("hipcc") == toolchain_of("/usr/bin/clang++-15") | {
+        "launcher": "/usr/bin/hipcc"
+    }
     assert_cached("show", "gfx90a", "--toolchain", "hipcc")
 
 

@@ -1,4 +1,5 @@
 // Anyone who can write to Redis can write these records, so none is taken to be well formed.
+#include "catalogue/products.hpp"
 #include "fleet/fleet.hpp"
 #include "model/json.hpp"
 #include "queries/compare.hpp"
@@ -38,6 +39,7 @@ public:
     if (m_device.starts_with("gfx")) {
       m_device = parse_target(m_device).processor;
     }
+    m_product_targets = processors_of_product(m_device);
   }
 
   Partial<api::FleetResult> run() {
@@ -93,8 +95,11 @@ private:
 
   [[nodiscard]] bool has_device(const api::Host& host) const {
     return m_device.empty() || std::ranges::any_of(host.devices, [this](const auto& device) {
+             // The timer's sandbox learns no names, and a product then stands for its target.
              return device.target == m_device || device.device_id == m_device ||
-                    contains(lower(device.name.value_or("")), m_device);
+                    (device.name
+                         ? contains(lower(*device.name), m_device)
+                         : std::ranges::count(m_product_targets, device.target.value_or("")) > 0);
            });
   }
 
@@ -248,6 +253,7 @@ private:
   const api::FleetRequest& m_request;
   WantedTargets m_targets;
   std::string m_device;
+  std::vector<std::string_view> m_product_targets;
   std::vector<const Key*> m_keys;
   ByName<StoredAnswers> m_by_digest;
   ByName<Strings> m_unanswered; // hosts, by the reason that nothing can be said of them

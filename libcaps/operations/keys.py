@@ -39,7 +39,7 @@ class Show(Operation):
         )
         not_known: dict[str, list[str]] = about("By target, the keys whose value is not known.")
         derived: dict[str, list[str]] = about(
-            "By target, the constants that came from this toolchain, since the catalogue lacks them."
+            "By target, the constants that the catalogue lacks and this toolchain gave."
         )
         caveats: dict[str, str] = about("How a section's value can differ from the bare key's.")
 

@@ -108,7 +108,9 @@ def printers_header() -> str:
     text = run_prototypes(False)
     for o in (o for o in OPERATIONS if o.command):
         result = f"const api::{o.Result.type_name()}& result"
-        text += f"void print_{o.function()}({result}, const api::{o.Request.type_name()}& request);\n"
+        text += (
+            f"void print_{o.function()}({result}, const api::{o.Request.type_name()}& request);\n"
+        )
         text += f"bool says_no({result}); // {o.no}\n" if o.no else ""
     return (
         '#pragma once\n\n#include "queries.hpp"\n\n'

@@ -8,8 +8,8 @@ INTRODUCTION = """\
 Made from `libcaps/operations/` by `generate.py` there.
 
 `caps_call`, `Toolchain::call` and `Toolchain.call` run any operation by name, and give what its
-command prints with `--json`. `capsctl COMMAND --help` explains the arguments; one in brackets may be
-left out. The daemon refuses those marked `*`.
+command prints with `--json`. `capsctl COMMAND --help` explains the arguments; one in brackets may
+be left out. The daemon refuses those marked `*`.
 
 | operation | command | gives | arguments | served by capsd |
 |---|---|---|---|---|

@@ -58,7 +58,9 @@ class Interface:
 
     def add_type(self, record: type[Struct]) -> str:
         fields = self.fields(record.members())
-        self.types[record.type_name()] = f"{comment(record.__doc__)}type {record.type_name()} {fields}\n"
+        self.types[record.type_name()] = (
+            f"{comment(record.__doc__)}type {record.type_name()} {fields}\n"
+        )
         return record.type_name()
 
     def fields(self, members: list[Member], are_arguments: bool = False) -> str:

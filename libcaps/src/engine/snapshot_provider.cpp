@@ -108,11 +108,11 @@ private:
 
   [[nodiscard]] Existence existence_in(const InstructionSet& set,
                                        const std::string& mnemonic) const {
-    if (bare_mnemonic(mnemonic) != mnemonic) {
-      throw Error(CAPS_NOT_KNOWN, "a snapshot does not list encodings such as {}", mnemonic);
-    }
     if (std::ranges::binary_search(set.mnemonics, mnemonic)) {
       return Existence::exists;
+    }
+    if (bare_mnemonic(mnemonic) != mnemonic) {
+      throw Error(CAPS_NOT_KNOWN, "a snapshot does not list encodings such as {}", mnemonic);
     }
     if (is_listed_mnemonic(mnemonic)) {
       return Existence::not_on_target;

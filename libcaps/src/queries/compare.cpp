@@ -25,8 +25,9 @@ struct Side {
     const bool bare = name.starts_with(k_bare_prefix);
     const Key* key = find_key(name.substr(bare ? k_bare_prefix.size() : 0));
     const bool has_target = target.entry != nullptr && target.entry->since <= revision();
-    return key != nullptr && key->since <= revision() &&
-           (has_target || (!bare && value_of(name) != k_absent));
+    // A target that it lacked got only the probed keys, and was taken to have wave64.
+    const bool was_probed = !bare && value_of(name) != k_absent && target.has_wave(64);
+    return key != nullptr && key->since <= revision() && (has_target || was_probed);
   }
 
   // A bare key that is not recorded has its section's value. Any other is taken to be absent.
