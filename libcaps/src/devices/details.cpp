@@ -1,8 +1,7 @@
 #include "devices/details.hpp"
 
-#include "support/file.hpp"
-
 #include <algorithm>
+#include <unistd.h>
 
 namespace libcaps {
 namespace {
@@ -49,14 +48,12 @@ void add_detail(const Node& node, const SysfsFile& file, api::NodeDetails& detai
 
 Strings detail_paths(const Node& node) {
   Strings paths;
-  for (const std::string& name : list_folder(node.folder)) {
-    const std::string path = fmt::format("{}/{}", node.folder, name);
-    if (name == "name") {
-      paths.push_back(path);
-    } else if (name == "mem_banks" || name == "caches") {
-      for (const uint64_t number : numbered_entries(path)) {
-        paths.push_back(fmt::format("{}/{}/properties", path, number));
-      }
+  if (std::string name = node.folder + "/name"; access(name.c_str(), F_OK) == 0) {
+    paths.push_back(std::move(name));
+  }
+  for (const std::string& folder : {node.folder + "/mem_banks", node.folder + "/caches"}) {
+    for (const uint64_t number : numbered_entries(folder)) {
+      paths.push_back(fmt::format("{}/{}/properties", folder, number));
     }
   }
   return paths;
