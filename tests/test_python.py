@@ -234,6 +234,11 @@ def test_options_take_the_place_of_variables(libcaps, daemon, tmp_path, monkeypa
     monkeypatch.delenv("CAPS_TIMEOUT")
     with pytest.raises(libcaps.NoAnswer, match="no answer in 50 ms"):
         libcaps.Toolchain(script(tmp_path / "clang", "exec sleep 9"), timeout=0.05).version
+    flags = ["-shared", "-fPIC", "-I/usr/include/libdrm", "-DHANGS"]
+    monkeypatch.setenv("CAPS_DRM_LIBRARY", stand_in("drm.c", tmp_path / "libdrm.so", *flags))
+    sysroot = make_sysroot(tmp_path / "root", RX7900)
+    found = libcaps.Toolchain(timeout=0.2).call("Devices", sysroot=sysroot)
+    assert "no answer in 200 ms" in found["warnings"][0]
     for timeout in (0, -1, float("nan"), 2**32):
         with pytest.raises(libcaps.BadInput, match="not a number of seconds"):
             libcaps.Toolchain(timeout=timeout)

@@ -63,8 +63,13 @@ t = libcaps.Toolchain(); u = User(); u.toolchain, u.cycle = t, u; del t, u; gc.c
     "finalizer at exit": "t = libcaps.Toolchain(); u = User(); u.toolchain, u.cycle = t, u",
     "finalizer in the module": "libcaps.u = User(); libcaps.u.toolchain = libcaps.Toolchain()",
     "finalizer in the last collection": """
-import weakref
-u = weakref.finalize.user = User(); u.toolchain = libcaps.Toolchain(); del u""",
+t = libcaps.Toolchain(); os.u = User(); os.u.toolchain = t""",
+    "finalizer with a snapshot that is gone": """
+libcaps.Toolchain().check("s.json", "gfx942", update=True)
+t = libcaps.Toolchain(snapshot="s.json"); os.remove("s.json")
+class Reader:
+    def __del__(self, t=t, write=os.write): t.get("gfx942", "HasMFMA") and write(1, b"right")
+reader = Reader()""",
     "daemon threads at exit": """
 t = libcaps.Toolchain()
 def work(number):

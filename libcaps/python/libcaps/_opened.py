@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import sys
-import weakref
 from collections.abc import Callable
 from ctypes import byref, c_void_p, sizeof
 from typing import Any, NamedTuple
@@ -59,6 +58,10 @@ def absolute(path: str) -> str:
 class Opened:
     """An open toolchain or snapshot, shared by the copies of a Toolchain."""
 
+    # These references keep the handles out of garbage cycles, whose finalizers run in any order:
+    # one of the user's may still ask a question. The module weakref would slow the import.
+    _pinned: dict[int, Handle] = {}
+
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.handle = SnapshotHandle() if settings.is_snapshot else Handle()
@@ -73,12 +76,13 @@ class Opened:
             flags = 0 if settings.cache else NO_CACHE
             options = Options(sizeof(Options), flags, settings.timeout_ms, cache_dir, socket)
             check(library.caps_open_with(name, byref(options), byref(self.handle)))
-        # This reference keeps the handle out of garbage cycles. Their finalizers run in any order,
-        # and one of the user's may still ask a question.
-        weakref.finalize(self, id, self.handle).atexit = False
+        self._pinned[id(self)] = self.handle
         info = self.info()
         self.path = absolute(os.fsdecode(info.path))
         self._identity: str = (info.fingerprint or b"").decode()
+
+    def __del__(self) -> None:
+        self._pinned.pop(id(self), None)
 
     def info(self) -> ToolchainInfo:
         info = ToolchainInfo(sizeof(ToolchainInfo))
