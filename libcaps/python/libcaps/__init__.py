@@ -21,16 +21,16 @@ from ._native import library as _library
 from ._toolchain import Toolchain
 
 if _TYPE_CHECKING:
-    from . import results as results  # noqa: F401
+    from . import results as results, rocisa as rocisa, tensile as tensile  # noqa: F401
 else:
 
     def __getattr__(name: str) -> object:
-        """Loads the types of the results on first use, since that takes longer than the rest."""
+        """Loads these modules on first use, since most programs need none of them."""
         import importlib
 
-        if name != "results":
+        if name not in ("results", "rocisa", "tensile"):
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return importlib.import_module(".results", __name__)
+        return importlib.import_module(f".{name}", __name__)
 
 
 __version__: str = _library.caps_version().decode()

@@ -1,0 +1,1 @@
+"""The folder that `python -m libcaps.tensile` puts on PYTHONPATH."""

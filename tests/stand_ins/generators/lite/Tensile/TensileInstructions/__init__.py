@@ -1,0 +1,1 @@
+from .Base import TensileInstructions  # noqa: F401
