@@ -39,6 +39,7 @@ from measure import (
     within,
 )
 from operations import operations
+from tensile_start import tensile
 from workloads import BACK_ENDS, COLD, baseline, clang, compiled_kernels, floor, instructions, write
 
 sys.path.insert(0, str(PYTHON_PATH))
@@ -295,7 +296,7 @@ def memory():
 
 def main():
     resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
-    parts = [cold, lines, warm, launchers, files, operations, hosts, memory]
+    parts = [cold, lines, warm, launchers, tensile, files, operations, hosts, memory]
     for part in parts:
         if sys.argv[1:] and part.__name__ not in sys.argv[1:]:
             continue

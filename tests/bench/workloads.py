@@ -18,7 +18,8 @@ BACK_ENDS = {
     "clang-22": "clang-22",
     "llvm-mc-22": "llvm-mc-22",
 }
-TERMS = [term for key in Catalogue(ROOT / "probes").keys for term in key.terms if term.line]
+KEYS = Catalogue(ROOT / "probes").keys.values()
+TERMS = [term for key in KEYS for term in key.terms if term.line]
 WAVE64_LINES = list(dict.fromkeys(term.line for term in TERMS if not term.wave32))
 WAVE32_LINES = list(dict.fromkeys(term.line for term in TERMS if term.wave32))
 
