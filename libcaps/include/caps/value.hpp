@@ -148,8 +148,10 @@ public:
     throw_if_failed();
     return *std::move(*this);
   }
+#endif
 
 private:
+#ifdef __cpp_exceptions
   void throw_if_failed() const {
     if (!ok()) {
       throw Error(m_failure.status, m_failure.message, m_failure.result);
@@ -157,7 +159,6 @@ private:
   }
 #endif
 
-private:
   Failure m_failure;
   std::optional<T> m_value;
 };
