@@ -156,6 +156,7 @@ def processor_tables(catalogue: Catalogue, folder: Path, texts: Texts) -> list[s
                 catalogue.lacks_constants(name),
                 name in matrix,
                 row.get("since", 1),
+                row.get("featuresFromLlvm", 0),
                 braced(starts[rows], len(rows)),
                 cell(row.get("integrated", UNKNOWN)).lower(),
             )
@@ -268,7 +269,8 @@ def hashed_files(folders: list[Path]) -> list[Path]:
 def main() -> None:
     folder = Path(__file__).parent
     output, depfile, *library = map(Path, sys.argv[1:])
-    hashed = hashed_files([folder, *(top / part for top in library for part in ("src", "worker"))])
+    parts = ("operations", "src", "worker")
+    hashed = hashed_files([folder, *(top / part for top in library for part in parts)])
     names = (str(path).replace(" ", "\\ ") for path in hashed)
     depfile.write_text(f"{output}: {' '.join(names)}\n")
     try:

@@ -86,7 +86,8 @@ struct Processor {
   bool lacks_constants;
   bool matrix_is_known;
   uint8_t since;
-  RowRange matrix; // in k_matrix_rows
+  uint8_t features_from_llvm; // older compilers know the processor, but refuse its features
+  RowRange matrix;            // in k_matrix_rows
   Value integrated;
 };
 
