@@ -14,8 +14,7 @@ namespace {
 class Column {
 public:
   Column(const api::ShowResult& result, const std::string& target)
-      : m_values(recorded_values({result.targets.at(target)})),
-        m_bare(at_or_empty(result.bare, target)),
+      : m_capabilities(result.targets.at(target)), m_bare(at_or_empty(result.bare, target)),
         m_not_known(at_or_empty(result.not_known, target)) {}
 
   [[nodiscard]] bool has_own_bare_value(const Key& key) const { return m_bare.contains(key.name); }
@@ -27,11 +26,10 @@ public:
           key.rule == Rule::device || std::ranges::count(m_not_known, key.name) > 0;
       return is_unknown ? "?" : shown(value);
     }
-    const std::string name = qualified_name(section_key(key));
-    if (const auto found = m_values.find(name); found != m_values.end()) {
-      return shown(found->second);
+    if (const auto value = value_in(m_capabilities, section_key(key))) {
+      return shown(value);
     }
-    return std::ranges::count(m_not_known, name) > 0 ? "?" : "-";
+    return std::ranges::count(m_not_known, qualified_name(section_key(key))) > 0 ? "?" : "-";
   }
 
 private:
@@ -40,7 +38,7 @@ private:
     return by_target.contains(target) ? by_target.at(target) : T();
   }
 
-  ByName<Value> m_values;
+  const api::Capabilities& m_capabilities;
   ByName<std::optional<Value>> m_bare;
   Strings m_not_known;
 };

@@ -99,14 +99,13 @@ TEST_CASE("stored values with no bare rows tell all but those with probes of the
   }
 }
 
-TEST_CASE("an assembler's known errors are told by version and target") {
+TEST_CASE("an assembler's known errors are told by target") {
   const Target target = parse_target("gfx1250");
-  CHECK(is_known_false_instruction("22.1.8", target, "V_WMMA_F32_16X16X16_F16_E64"));
-  CHECK(is_known_false_instruction("", target, "v_wmma_f32_16x16x16_f16"));
-  CHECK(is_known_false_instruction("23.1.3", target, "v_swmmac_f32_16x16x32_f16"));
-  CHECK_FALSE(is_known_false_instruction("22.1.8", target, "v_wmma_f32_16x16x32_f16"));
-  CHECK_FALSE(
-      is_known_false_instruction("22.1.8", parse_target("gfx1200"), "v_wmma_f32_16x16x16_f16"));
+  CHECK(is_known_false_instruction(target, "V_WMMA_F32_16X16X16_F16_E64"));
+  CHECK(is_known_false_instruction(target, "v_wmma_f32_16x16x16_f16"));
+  CHECK(is_known_false_instruction(target, "v_swmmac_f32_16x16x32_f16"));
+  CHECK_FALSE(is_known_false_instruction(target, "v_wmma_f32_16x16x32_f16"));
+  CHECK_FALSE(is_known_false_instruction(parse_target("gfx1200"), "v_wmma_f32_16x16x16_f16"));
 }
 
 TEST_CASE("a slip in a mnemonic is told from a newer name and from nonsense") {

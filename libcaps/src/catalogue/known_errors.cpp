@@ -19,6 +19,10 @@ std::vector<uint64_t> numbers_of_version(std::string_view version) {
   return numbers;
 }
 
+bool is_false_instruction(const KnownError& error) {
+  return error.is_yes_or_no && error.theirs == 1 && !error.of_comgr;
+}
+
 } // namespace
 
 bool is_in_version(const KnownError& error, std::string_view version) {
@@ -41,15 +45,19 @@ bool is_about(const KnownError& error, const Target& target, std::string_view fa
          target.matches(error.targets.view());
 }
 
-bool is_known_false_instruction(std::string_view llvm_version, const Target& target,
-                                std::string_view mnemonic) {
+bool has_known_false_instructions(const Target& target) {
+  return std::ranges::any_of(k_known_errors, [&](const KnownError& error) {
+    return is_false_instruction(error) && target.matches(error.targets.view());
+  });
+}
+
+bool is_known_false_instruction(const Target& target, std::string_view mnemonic) {
   const std::string name = bare_mnemonic(mnemonic);
   return std::ranges::any_of(k_known_errors, [&](const KnownError& error) {
     // `isa` asks of thousands of names, so a cheap test of their first letters comes first.
-    return error.is_yes_or_no && error.theirs == 1 && !error.of_comgr &&
+    return is_false_instruction(error) &&
            contains(error.facts.view(), std::string_view(name).substr(0, k_common_start)) &&
-           is_about(error, target, name) &&
-           (llvm_version.empty() || is_in_version(error, llvm_version));
+           is_about(error, target, name);
   });
 }
 

@@ -14,9 +14,10 @@ bool may_be_fixed_in(const KnownError& error, std::string_view llvm_version);
 
 bool is_about(const KnownError& error, const Target& target, std::string_view fact);
 
-// Whether the assembler takes this instruction though the target lacks it. The mnemonic may be an
-// alias, or have a suffix such as _e64. An empty version stands for any.
-bool is_known_false_instruction(std::string_view llvm_version, const Target& target,
-                                std::string_view mnemonic);
+bool has_known_false_instructions(const Target& target);
+
+// Whether some assembler takes this instruction though the target lacks it. The mnemonic may be an
+// alias, or have a suffix such as _e64.
+bool is_known_false_instruction(const Target& target, std::string_view mnemonic);
 
 } // namespace libcaps

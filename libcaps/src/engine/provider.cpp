@@ -19,7 +19,7 @@ Answers Provider::existence_on_chip(std::span<const Target> targets, const Strin
     answers[index] = answers[index].map([&](std::string letters) {
       for (size_t at = 0; at < mnemonics.size(); ++at) {
         if (letters.at(at) == static_cast<char>(Existence::exists) &&
-            is_known_false_instruction("", targets[index], mnemonics[at])) {
+            is_known_false_instruction(targets[index], mnemonics[at])) {
           letters[at] = static_cast<char>(Existence::not_on_target);
         }
       }
@@ -33,9 +33,12 @@ std::vector<Result<InstructionSet>>
 Provider::instruction_sets_on_chip(std::span<const Target> targets) {
   auto sets = instruction_sets(targets, nullptr);
   for (size_t index = 0; index < targets.size(); ++index) {
+    if (!has_known_false_instructions(targets[index])) {
+      continue;
+    }
     sets[index] = sets[index].map([&](InstructionSet set) {
       std::erase_if(set.mnemonics, [&](const std::string& mnemonic) {
-        return is_known_false_instruction("", targets[index], mnemonic);
+        return is_known_false_instruction(targets[index], mnemonic);
       });
       return set;
     });
@@ -44,8 +47,16 @@ Provider::instruction_sets_on_chip(std::span<const Target> targets) {
 }
 
 void Provider::require(const Target& target) {
-  if (!description().knows(target.processor)) {
+  const Description toolchain = description();
+  if (!toolchain.knows(target.processor)) {
     throw Error(*values({&target, 1})[0].error());
+  }
+  const auto llvm =
+      parse_number(toolchain.llvm_version.substr(0, toolchain.llvm_version.find('.')));
+  if ((target.sramecc || target.xnack) && target.entry != nullptr && llvm &&
+      *llvm < target.entry->features_from_llvm) {
+    throw Error(CAPS_UNSUPPORTED_TARGET, "{} takes LLVM {}, and {} is LLVM {}", target.name(),
+                target.entry->features_from_llvm, path(), *llvm);
   }
 }
 

@@ -61,15 +61,35 @@ std::string snapshot_version_of(const Description& toolchain) {
 std::string qualified_name(const Key& key) { return fmt::format("{}.{}", key.section, key.name); }
 
 api::Capabilities capabilities_of(const Values& values) {
-  api::Capabilities capabilities;
-  for_each_section(capabilities, [&](std::string_view section, auto& keys) {
+  // In the order of their names, each key goes at the end of its map with no search.
+  static const auto* const sorted = [] {
+    auto* by_section = new ByName<std::vector<const Key*>>;
     for (const Key& key : section_keys()) {
-      if (const Value value = values[index_of(key)]; key.section == section && is_known(value)) {
-        keys.emplace(key.name, value);
+      auto& keys = (*by_section)[std::string(key.section)];
+      keys.insert(std::ranges::upper_bound(keys, key.name, {}, &Key::name), &key);
+    }
+    return by_section;
+  }();
+  api::Capabilities capabilities;
+  for_each_section(capabilities, [&](const char* section, auto& keys) {
+    for (const Key* key : sorted->at(section)) {
+      if (const Value value = values[index_of(*key)]; is_known(value)) {
+        keys.emplace_hint(keys.end(), key->name, value);
       }
     }
   });
   return capabilities;
+}
+
+std::optional<Value> value_in(const api::Capabilities& capabilities, const Key& key) {
+  std::optional<Value> value;
+  for_each_section(capabilities, [&](std::string_view section, const auto& keys) {
+    if (const auto found = section == key.section ? keys.find(key.name) : keys.end();
+        found != keys.end()) {
+      value = found->second;
+    }
+  });
+  return value;
 }
 
 ByName<Value> recorded_values(const api::SnapshotEntry& entry) {
@@ -92,13 +112,20 @@ ByName<Value> recorded_values(const api::SnapshotEntry& entry) {
 }
 
 Values values_in(const api::SnapshotEntry& entry, const Target& target) {
-  const ByName<Value> recorded = recorded_values(entry);
-  Values values(k_keys.size(), k_unknown);
-  for (const Key& key : k_keys) {
-    if (const auto found = recorded.find(qualified_name(key)); found != recorded.end()) {
-      values[index_of(key)] = found->second;
-    } else if (is_bare(key) && entry.bare && key.since <= entry.catalogue.value_or(1)) {
-      values[index_of(key)] = values[index_of(section_key(key))];
+  Values values;
+  for (const Key& key : k_keys) { // the bare rows come last
+    const auto is_in = [&](const std::optional<Strings>& list) {
+      return std::ranges::count(items_of(list), listed_name(key)) > 0;
+    };
+    if (!is_bare(key)) {
+      const std::optional<Value> value = value_in(entry, key);
+      values.push_back(!value && is_in(entry.absent) ? k_absent : value.value_or(k_unknown));
+    } else if (!entry.bare || key.since > entry.catalogue.value_or(1) || is_in(entry.not_known)) {
+      values.push_back(k_unknown);
+    } else if (const auto own = entry.bare->find(key.name); own != entry.bare->end()) {
+      values.push_back(own->second);
+    } else {
+      values.push_back(is_in(entry.absent) ? k_absent : values[index_of(section_key(key))]);
     }
   }
   if (entry.catalogue.value_or(1) < k_catalogue_revision) {

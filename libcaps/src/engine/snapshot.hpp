@@ -13,6 +13,9 @@ std::string qualified_name(const Key& key);
 // The keys of each section that have a value.
 api::Capabilities capabilities_of(const Values& values);
 
+// The value of a section's key, if it has one.
+std::optional<Value> value_in(const api::Capabilities& capabilities, const Key& key);
+
 // Each key that an entry speaks of, as "section.key" or "bare.key", with k_absent or k_unknown
 // where it has no value. A bare key is there only if it differs from its section's.
 ByName<Value> recorded_values(const api::SnapshotEntry& entry);

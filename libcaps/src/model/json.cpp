@@ -35,8 +35,9 @@ template <typename T> Json take_json(T& value) {
     return items;
   } else if constexpr (k_is_map<T>) {
     Json::object_t members;
-    for (auto& [name, item] : value) {
-      members.emplace_hint(members.end(), name, take_json(item));
+    while (!value.empty()) {
+      auto member = value.extract(value.begin());
+      members.emplace_hint(members.end(), std::move(member.key()), take_json(member.mapped()));
     }
     return members;
   } else {

@@ -44,7 +44,7 @@ struct Side {
   [[nodiscard]] Strings instructions() const {
     Strings mnemonics = entry.isa.value_or(Strings());
     std::erase_if(mnemonics, [this](const std::string& mnemonic) {
-      return is_known_false_instruction("", target, mnemonic);
+      return is_known_false_instruction(target, mnemonic);
     });
     return mnemonics;
   }
