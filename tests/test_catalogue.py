@@ -1,12 +1,14 @@
 """The catalogue is well formed, and an edit to it alone changes the product."""
 
 import json
+import re
 import shlex
 import shutil
 import sys
+from pathlib import Path
 
 import pytest
-from harness import BUILD, COMGR, ROOT, each, run, validate
+from harness import BUILD, COMGR, ROOT, each, result, run, validate
 
 pytestmark = pytest.mark.unsanitized
 
@@ -72,6 +74,45 @@ def test_a_new_key_and_a_new_gpu_need_only_an_edit_in_probes(catalogue):
     assert capsctl("occupancy", "gfx1410", "--vgprs", "128").returncode == 3
     done = capsctl("audit")
     assert done.returncode == 0 and "does not have a known error" in done.stdout
+
+
+def test_a_processor_that_only_the_toolchain_knows_is_not_left_out(catalogue):
+    """As with the next LLVM. gfx1151 has a larger register file than the rest of its family."""
+    known = result("show", "gfx1151")["targets"]["gfx1151"]
+    for path in (catalogue.folder / "probes").glob("*.json"):
+        text = re.sub(
+            r'^ +"gfx1151(-\w+)?": (\{.*?\}|\[.*?\]|".*?"),\n',
+            "",
+            path.read_text(),
+            flags=re.M | re.S,
+        )
+        path.write_text(text.replace('"gfx1151"', '"gfx1150"'))
+    capsctl = catalogue.link()
+    done = capsctl("show", "all", "--json")
+    shown = json.loads(done.stdout)
+    assert done.returncode == 0 and len(shown["targets"]) == 38
+    derived = shown["targets"]["gfx1151"]
+    assert derived["hardware"].items() < known["hardware"].items() and derived["archCaps"] == {}
+    assert "hardware.vgprsPerSimdWave32" in shown["derived"]["gfx1151"]
+    assert "hardware.ldsGranule" in shown["notKnown"]["gfx1151"]
+    assert capsctl("get", "gfx1151", "HasWMMA").stdout == "1\n"
+    assert capsctl("occupancy", "gfx1151", "--vgprs", "128").stdout.startswith("10 waves")
+    assert capsctl("occupancy", "gfx1151", "--vgprs", "8", "--lds", "8").returncode == 3
+    assert capsctl("audit").returncode == 0
+
+
+def test_the_engines_hash_covers_every_source_of_the_library_and_the_worker():
+    hashed = {
+        Path(BUILD, name).resolve()
+        for name in run("ninja", "-C", BUILD, "-t", "deps", "libcaps/tables.cpp").stdout.split()
+    }
+    for folder in ("libcaps/src", "libcaps/worker", "libcaps/operations", "probes"):
+        sources = {
+            path
+            for path in (ROOT / folder).rglob("*")
+            if path.suffix in (".cpp", ".hpp", ".json", ".py")
+        }
+        assert sources and sources <= hashed
 
 
 def test_the_audit_finds_what_has_drifted(catalogue):

@@ -62,6 +62,10 @@ def test_occupancy_equals_llc_for_every_register_count(libcaps):
         ("gfx900 --vgprs 8 --sgprs 102", 7, 7, "sgprs"),
         ("gfx900 --vgprs 8 --workgroup 1024", 8, 2, "workgroup"),
         ("gfx1030 --vgprs 96 --wave 64", 5, 5, "vgprs"),
+        ("gfx1100 --vgprs 8 --lds 40000 --workgroup 256", 6, 3, "lds"),
+        ("gfx1100 --vgprs 8 --lds 40000 --workgroup 256 --cu-mode", 4, 1, "lds"),
+        ("gfx1010 --vgprs 8 --workgroup 64 --cu-mode", 16, 16, "workgroup"),
+        ("gfx942 --vgprs 8 --lds 32768 --cu-mode", 2, 2, "lds"),
     ],
 )
 def test_what_limits_occupancy(arguments, waves, workgroups, limit):

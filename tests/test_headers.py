@@ -14,7 +14,7 @@ INCLUDE = ROOT / "libcaps/include"
 STRICT = ["-Wall", "-Wextra", "-pedantic", "-Werror"]
 
 # The headers of release 0.1.0, and the programs that its manual and its examples showed.
-RELEASE = ROOT / "tests/release-0.1.0"
+RELEASE = ROOT / "tests/released/programs"
 
 
 def build(compiler, source, *flags, include=INCLUDE):

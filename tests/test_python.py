@@ -122,7 +122,7 @@ os._exit(7)"""
 
 
 def test_the_first_releases_program_works():
-    python((ROOT / "tests/release-0.1.0/generator.py.txt").read_text(), check=True)
+    python((ROOT / "tests/released/programs/generator.py.txt").read_text(), check=True)
 
 
 def test_get_gives_the_true_value_and_the_maps_give_rocisas(libcaps):

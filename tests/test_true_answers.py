@@ -135,7 +135,7 @@ def test_targets_with_a_named_toolchain():
     assert capsctl("targets", "gfx940").stdout == "gfx940\n"
     assert "libLLVM.so.19.1" in capsctl("targets", "gfx940", *named, status=3).stderr
     assert capsctl("targets", "gfx940", "gfx942", "--format=flags", *named, status=3).stdout == ""
-    listed = ["gfx940", "gfx942:xnack-", "MI210", "--supported", *named]
+    listed = ["gfx940", "gfx1250:sramecc+", "gfx942:xnack-", "MI210", "--supported", *named]
     assert capsctl("targets", *listed, "--format", "cmake").stdout == "gfx942:xnack-;gfx90a\n"
     flags = capsctl("targets", *listed, "--format", "flags").stdout
     assert flags == "--offload-arch=gfx942:xnack-\n--offload-arch=gfx90a\n"
