@@ -109,8 +109,12 @@ private:
   Strings store_options(Strings words) {
     std::vector<const Argument*> known;
     std::vector<option> names;
+    // The "-" keeps the order, so that a long list of lines is not shuffled for each option.
+    std::string letters = "-:";
     for (const Argument& argument : m_arguments) {
-      if (argument.is_option()) {
+      if (argument.is_option() && !argument.usage.starts_with("--")) {
+        letters += fmt::format("{}{}", argument.usage[1], argument.is_flag() ? "" : ":");
+      } else if (argument.is_option()) {
         known.push_back(&argument);
         names.push_back({&argument.usage[2], argument.is_flag() ? no_argument : required_argument});
       }
@@ -122,9 +126,8 @@ private:
 
     Strings positionals;
     const auto count = static_cast<int>(pointers.size());
-    // The "-" keeps the order, so that a long list of lines is not shuffled for each option.
     for (int at = 1, index = 0, code = 0;
-         (code = getopt_long(count, pointers.data(), "-:", names.data(), &index)) != -1;
+         (code = getopt_long(count, pointers.data(), letters.c_str(), names.data(), &index)) != -1;
          at = optind) {
       const std::string& word = words[static_cast<size_t>(at) - 1];
       const std::string name = word.substr(0, word.find('='));
@@ -133,6 +136,10 @@ private:
         positionals.push_back(word);
       } else if (code == ':') {
         throw Error(CAPS_BAD_INPUT, "{} needs a value", quote(name));
+      } else if (code != 0 && code != '?') {
+        const std::string usage{'-', static_cast<char>(code)};
+        const Argument& short_option = *std::ranges::find(m_arguments, usage, &Argument::usage);
+        store(short_option, short_option.is_flag() ? "" : optarg);
       } else if (code != 0 || name != argument.usage) {
         // An abbreviation is refused too, since a later release's option could change its meaning.
         throw Error(CAPS_BAD_INPUT, "{0} has no option {1}; see `capsctl {0} --help`",

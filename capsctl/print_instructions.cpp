@@ -5,23 +5,40 @@
 namespace capsctl {
 namespace {
 
+std::string set_aside_text(const api::SetAside& lines) {
+  return lines.lines == 1 ? fmt::format("set aside: {} (line {})", lines.what, lines.line)
+                          : fmt::format("set aside: {} ({} lines, from line {})", lines.what,
+                                        lines.lines, lines.line);
+}
+
+// Such as "line 3" in the source itself, and "macros.inc:3" in a file that it includes.
+std::string line_name(const std::optional<std::string>& file, std::optional<int64_t> line) {
+  return file ? fmt::format("{}:{}", printable(*file), shown(line)) : "line " + shown(line);
+}
+
 void print_verdict(const std::string& target, const api::Verdict& verdict, bool is_file) {
   const char* word = verdict.accepted == true ? "accepted" : "rejected";
   print_line("{}  {}  {}", target, verdict.accepted ? word : "no answer",
              trim(verdict.source).substr(0, 300));
-  const auto place = [is_file](std::optional<int64_t> line) {
-    return is_file && line ? fmt::format("    line {}: ", *line) : "    ";
+  for (const api::SetAside& lines : items_of(verdict.set_aside)) {
+    print_line("    {}", set_aside_text(lines));
+  }
+  // An argument is its own only line, so only a line of a file is named and shown.
+  const auto is_in_file = [is_file](const auto& item) { return is_file || item.file; };
+  const auto place = [&](const auto& item) {
+    const std::optional<int64_t> line = item.line;
+    return is_in_file(item) && line ? fmt::format("    {}: ", line_name(item.file, line)) : "    ";
   };
   for (const api::Diagnostic& diagnostic : verdict.diagnostics) {
-    print_line("{}{}: {}{}", place(diagnostic.line), diagnostic.severity, diagnostic.message,
-               is_file && diagnostic.text ? "  | " + *diagnostic.text : "");
+    print_line("{}{}: {}{}", place(diagnostic), diagnostic.severity, diagnostic.message,
+               is_in_file(diagnostic) && diagnostic.text ? "  | " + *diagnostic.text : "");
   }
   for (const api::Encoding& encoding : items_of(verdict.encodings)) {
-    print_line("{}{}{}", place(encoding.line), encoding.bytes,
-               is_file ? "  | " + encoding.text : "");
+    print_line("{}{}{}", place(encoding), encoding.bytes,
+               is_in_file(encoding) ? "  | " + encoding.text : "");
     if (encoding.problem) {
-      print_line("{}does not survive the round trip: {}  | {}", place(encoding.line),
-                 *encoding.problem, shown(encoding.disassembly));
+      print_line("{}does not survive the round trip: {}  | {}", place(encoding), *encoding.problem,
+                 shown(encoding.disassembly));
     }
   }
 }
@@ -77,8 +94,11 @@ bool says_no(const api::IsaResult& result) {
 
 void print_spell(const api::SpellResult& result, const api::SpellRequest& /*request*/) {
   print(result.text);
+  for (const api::SetAside& lines : items_of(result.set_aside)) {
+    tell(set_aside_text(lines));
+  }
   for (const api::SpellingProblem& problem : result.problems) {
-    tell(fmt::format("line {}: {}  | {}", shown(problem.line), shown(problem.reason),
+    tell(fmt::format("{}: {}  | {}", line_name(problem.file, problem.line), shown(problem.reason),
                      shown(problem.text)));
   }
 }

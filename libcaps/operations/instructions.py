@@ -7,11 +7,22 @@ from declaring import Arguments, Omitted, Operation, Record, about, argument
 
 LINES = argument("LINE...", "instructions, each judged alone")
 SOURCE = argument("--file", "a file of assembly, or - for stdin", file=True, local=True)
+NAME = argument("", "the path of the source, beside which .include looks", local=True)
+INCLUDE_DIRS = argument("-I", "a folder in which .include and .incbin look", local=True)
+DEFSYMS = argument("--defsym", "NAME=VALUE, to define a symbol as an integer", local=True)
+FEATURES = argument("--feature", "+NAME or -NAME, to turn a feature of LLVM on or off", local=True)
 
 
 class SourcePlace(Record):
     line: Optional[int] = about("From 1; null where the assembler names no line of the source.")
     text: Optional[str]
+    file: Omitted[str] = about("The included file that holds the line.")
+
+
+class SetAside(Record):
+    what: str
+    line: int = about("The first of them.")
+    lines: int = about("How many there are, without blank ones.")
 
 
 class Diagnostic(SourcePlace):
@@ -23,6 +34,7 @@ class Encoding(Record):
     line: int
     text: str
     bytes: str
+    file: Omitted[str] = about("The included file that holds the line.")
     disassembly: Omitted[str]
     survives: Omitted[Optional[bool]] = about("With `verify`; null where there is no answer.")
     problem: Omitted[str]
@@ -33,6 +45,7 @@ class Verdict(Record):
     accepted: Optional[bool] = about("Null where there is no answer; `error` then says why.")
     diagnostics: list[Diagnostic]
     encodings: Omitted[list[Encoding]]
+    set_aside: Omitted[list[SetAside]] = about("The lines of a tool's output that were not judged.")
     error: Omitted[str]
 
 
@@ -49,13 +62,16 @@ class Assemble(Operation):
         targets: list[str] = TARGET_LIST
         lines: Optional[list[str]] = LINES
         source: Optional[str] = SOURCE
-        name: str = argument("", "what the result calls the source", local=True)
+        name: str = NAME
         wave: int = WAVE
         instructions: bool = argument(
             "--instructions", "set aside what ties the source to one target", local=True
         )
         encoding: bool = argument("--encoding", "give each instruction's bytes")
         verify: bool = argument("--verify", "disassemble and reassemble them", local=True)
+        include_dirs: list[str] = INCLUDE_DIRS
+        defsyms: list[str] = DEFSYMS
+        features: list[str] = FEATURES
 
     class Result(FromToolchain):
         targets: dict[str, list[Verdict]]
@@ -120,9 +136,14 @@ class Spell(Operation):
         source: Optional[str] = SOURCE
         wave: int = WAVE
         from_: Optional[str] = argument("--from", "the target that the lines were written for")
+        name: str = NAME
+        include_dirs: list[str] = INCLUDE_DIRS
+        defsyms: list[str] = DEFSYMS
+        features: list[str] = FEATURES
 
     class Result(FromToolchain):
         target: str
         text: str
         changes: list[Respelling]
         problems: list[SpellingProblem]
+        set_aside: Omitted[list[SetAside]] = about("The lines that were copied unjudged.")

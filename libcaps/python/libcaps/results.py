@@ -202,18 +202,39 @@ class ExportResult(_ExportResultAlways, _ExportResultOmitted):
     pass
 
 
-SourcePlace = TypedDict("SourcePlace", {
+_SourcePlaceAlways = TypedDict("_SourcePlaceAlways", {
     "line": Optional[int],
     "text": Optional[str],
 })
+_SourcePlaceOmitted = TypedDict("_SourcePlaceOmitted", {
+    "file": str,
+}, total=False)
 
 
-Diagnostic = TypedDict("Diagnostic", {
+class SourcePlace(_SourcePlaceAlways, _SourcePlaceOmitted):
+    pass
+
+
+SetAside = TypedDict("SetAside", {
+    "what": str,
+    "line": int,
+    "lines": int,
+})
+
+
+_DiagnosticAlways = TypedDict("_DiagnosticAlways", {
     "line": Optional[int],
     "text": Optional[str],
     "severity": Literal["error", "warning"],
     "message": str,
 })
+_DiagnosticOmitted = TypedDict("_DiagnosticOmitted", {
+    "file": str,
+}, total=False)
+
+
+class Diagnostic(_DiagnosticAlways, _DiagnosticOmitted):
+    pass
 
 
 _EncodingAlways = TypedDict("_EncodingAlways", {
@@ -222,6 +243,7 @@ _EncodingAlways = TypedDict("_EncodingAlways", {
     "bytes": str,
 })
 _EncodingOmitted = TypedDict("_EncodingOmitted", {
+    "file": str,
     "disassembly": str,
     "survives": Optional[bool],
     "problem": str,
@@ -239,6 +261,7 @@ _VerdictAlways = TypedDict("_VerdictAlways", {
 })
 _VerdictOmitted = TypedDict("_VerdictOmitted", {
     "encodings": list[Encoding],
+    "setAside": list[SetAside],
     "error": str,
 }, total=False)
 
@@ -304,11 +327,18 @@ Respelling = TypedDict("Respelling", {
 })
 
 
-SpellingProblem = TypedDict("SpellingProblem", {
+_SpellingProblemAlways = TypedDict("_SpellingProblemAlways", {
     "line": Optional[int],
     "text": Optional[str],
     "reason": str,
 })
+_SpellingProblemOmitted = TypedDict("_SpellingProblemOmitted", {
+    "file": str,
+}, total=False)
+
+
+class SpellingProblem(_SpellingProblemAlways, _SpellingProblemOmitted):
+    pass
 
 
 _SpellResultAlways = TypedDict("_SpellResultAlways", {
@@ -319,6 +349,7 @@ _SpellResultAlways = TypedDict("_SpellResultAlways", {
     "problems": list[SpellingProblem],
 })
 _SpellResultOmitted = TypedDict("_SpellResultOmitted", {
+    "setAside": list[SetAside],
     "errors": list[Failure],
     "warnings": list[str],
 }, total=False)

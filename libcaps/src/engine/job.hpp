@@ -16,6 +16,7 @@ struct Job {
   Strings texts;
   Description toolchain; // as the host knows it, so that a worker need not ask or remember
   std::string folder;    // where a source's .include starts
+  AssemblerOptions options;
 
   [[nodiscard]] std::string encoded() const;
   static Job decode(std::string_view message);

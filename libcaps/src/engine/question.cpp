@@ -61,23 +61,26 @@ Question Question::from_key(std::string_view key) {
 }
 
 bool Question::is_safe() const {
-  return kind != Kind::source && kind != Kind::source_encoding && kind != Kind::disassembly;
+  return !options && kind != Kind::source && kind != Kind::source_encoding &&
+         kind != Kind::disassembly;
 }
 
 bool Question::is_batched() const {
   return kind == Kind::line || kind == Kind::line_encoding || kind == Kind::disassembly;
 }
 
-Question verdict_question(const Target& target, int wave, std::string_view text, bool encoding) {
+Question verdict_question(const Target& target, int wave, std::string_view text, bool encoding,
+                          const SharedOptions& options) {
   if (text.size() > k_largest_input) {
     throw Error(CAPS_BAD_INPUT, "a source may have {} MiB at most", k_largest_input >> 20);
   }
   const bool wave64 = target.needs_wave64(wave);
   if (const auto line = plain_line(text)) {
-    return {encoding ? Kind::line_encoding : Kind::line, target.name(), wave64, std::string(*line)};
+    return {encoding ? Kind::line_encoding : Kind::line, target.name(), wave64, std::string(*line),
+            options && options->affect_plain_lines() ? options : nullptr};
   }
   return {encoding ? Kind::source_encoding : Kind::source, target.name(), wave64,
-          normalised_source(text)};
+          normalised_source(text), options};
 }
 
 bool is_mnemonic(std::string_view word) {

@@ -3,10 +3,14 @@
 #pragma once
 
 #include "catalogue/target.hpp"
+#include "model/assembler_options.hpp"
 
+#include <memory>
 #include <tuple>
 
 namespace libcaps {
+
+using SharedOptions = std::shared_ptr<const AssemblerOptions>;
 
 struct Question {
   enum class Kind : char {
@@ -27,6 +31,7 @@ struct Question {
   std::string target;  // canonical; empty where the kind needs none
   bool wave64 = false; // only for a target whose default is 32
   std::string text;
+  SharedOptions options; // null for none; a question that has any is not safe
 
   // Converts the question to a single text, and back. from_key() throws CAPS_BAD_INPUT unless the
   // question is well formed and safe.
@@ -38,7 +43,7 @@ struct Question {
   [[nodiscard]] bool is_safe() const;
 
   // Everything but the text. Questions can share a job only if this is equal.
-  [[nodiscard]] auto mode() const { return std::tie(kind, target, wave64); }
+  [[nodiscard]] auto mode() const { return std::tie(kind, target, wave64, options); }
 
   // Whether many of its kind can go to the assembler together.
   [[nodiscard]] bool is_batched() const;
@@ -47,7 +52,7 @@ struct Question {
 // Asks about the text as a plain line if it is one, and otherwise as a source. A `wave` of 0 means
 // the target's default.
 Question verdict_question(const Target& target, int wave, std::string_view text,
-                          bool encoding = false);
+                          bool encoding = false, const SharedOptions& options = {});
 
 // Whether this is a lower-case word that could name an instruction.
 bool is_mnemonic(std::string_view word);

@@ -39,23 +39,26 @@ std::string Verdict::encoded() const {
   row.number(accepted ? 1 : 0).number(diagnostics.size());
   for (const Diagnostic& each : diagnostics) {
     row.number(each.line).number(each.column).number(each.is_error ? 1 : 0).text(each.message);
+    row.text(each.included.file).text(each.included.text);
   }
   for (const Encoding& encoding : encodings) {
     row.number(encoding.line).text(encoding.bytes);
+    row.text(encoding.included.file).text(encoding.included.text);
   }
   return row.take();
 }
 
 Verdict Verdict::decode(std::string_view answer) {
   FieldReader row(answer);
+  const auto text = [&row] { return std::string(row.text()); };
   Verdict verdict;
   verdict.accepted = row.number() != 0;
   for (uint64_t count = row.number(); count > 0; --count) {
     verdict.diagnostics.push_back(
-        {row.number(), row.number(), row.number() != 0, std::string(row.text())});
+        {row.number(), row.number(), row.number() != 0, text(), {text(), text()}});
   }
   while (!row.done()) {
-    verdict.encodings.push_back({row.number(), std::string(row.text())});
+    verdict.encodings.push_back({row.number(), text(), {text(), text()}});
   }
   return verdict;
 }

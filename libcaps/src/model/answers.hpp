@@ -30,6 +30,7 @@ struct Description {
 struct Encoding {
   size_t line = 0;
   std::string bytes; // as in "01 05 00 02"
+  IncludedLine included;
 };
 
 struct Verdict {

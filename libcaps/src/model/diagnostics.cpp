@@ -72,23 +72,34 @@ std::vector<Diagnostic> parse_diagnostics(std::string_view log, std::string_view
       at += 2;
     }
     const bool is_ours = heading->file.ends_with(source_name);
+    const bool is_included = heading->file.starts_with("/proc/");
+    const auto place = [&](Diagnostic& diagnostic) {
+      if (is_ours || is_included) {
+        diagnostic.line = heading->line;
+        diagnostic.column = heading->column;
+        diagnostic.included.file = is_included ? heading->file : "";
+      }
+    };
     if (heading->severity == "note: ") {
-      if (is_ours && !diagnostics.empty() && contains(heading->message, "macro instantiation")) {
-        diagnostics.back().line = heading->line;
-        diagnostics.back().column = heading->column;
+      // A macro may include a file, and then the line in that file says more than the invocation.
+      if (!diagnostics.empty() && diagnostics.back().included.file.empty() &&
+          contains(heading->message, "macro instantiation")) {
+        place(diagnostics.back());
       }
       continue;
     }
     // The triple is our choice, so a warning about it says nothing about the source.
-    if (!is_ours && heading->severity == "warning: " && contains(heading->message, "triple")) {
+    if (!is_ours && !is_included && heading->severity == "warning: " &&
+        contains(heading->message, "triple")) {
       continue;
     }
-    const bool names_other_file = !is_ours && !heading->file.starts_with('<');
+    const bool names_other_file = !is_ours && !is_included && !heading->file.starts_with('<');
     diagnostics.push_back(
-        {is_ours ? heading->line : 0, is_ours ? heading->column : 0, heading->severity == "error: ",
+        {0, 0, heading->severity == "error: ",
          ascii_message(names_other_file ? fmt::format("{}:{}: {}", heading->file, heading->line,
                                                       heading->message)
                                         : heading->message)});
+    place(diagnostics.back());
   }
   return diagnostics;
 }

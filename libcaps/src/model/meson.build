@@ -1,7 +1,9 @@
 model_sources = files(
   'answers.cpp',
   'argument.cpp',
+  'assembler_options.cpp',
   'diagnostics.cpp',
   'json.cpp',
   'source.cpp',
+  'tool_output.cpp',
 )

@@ -236,6 +236,10 @@ std::string without_target_directives(std::string_view source) {
   return kept;
 }
 
+bool is_symbol_name(std::string_view word) {
+  return !word.empty() && word != "." && !is_digit(word[0]) && first_word(word) == word;
+}
+
 std::vector<std::string_view> words_in(std::string_view code) {
   std::vector<std::string_view> words;
   while (!code.empty()) {

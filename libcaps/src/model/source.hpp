@@ -38,6 +38,8 @@ std::vector<bool> certainly_assembled(const std::vector<SourceLine>& lines);
 // Blanks the directives and metadata that tie compiler output to one target. No line moves.
 std::string without_target_directives(std::string_view source);
 
+bool is_symbol_name(std::string_view word);
+
 // The symbols and registers in a line of code.
 std::vector<std::string_view> words_in(std::string_view code);
 

@@ -1,18 +1,30 @@
-#include "queries/assemble.hpp"
-
 #include "queries.hpp"
+#include "queries/assembly_input.hpp"
 
 namespace libcaps {
 namespace {
 
-constexpr size_t k_longest_echo = 1000; // of a line, beside each of its diagnostics
 constexpr size_t k_bytes_asked_together = size_t{32} << 20;
+
+// Adds the verdict on a part of a file to that on the whole.
+void add_part_verdict(Verdict& whole, Verdict part, size_t lines_before) {
+  const auto move_all = [lines_before](auto& items, auto& to) {
+    for (auto& item : items) {
+      item.line += item.line > 0 && item.included.file.empty() ? lines_before : 0;
+      to.push_back(std::move(item));
+    }
+  };
+  whole.accepted = whole.accepted && part.accepted;
+  move_all(part.diagnostics, whole.diagnostics);
+  move_all(part.encodings, whole.encodings);
+}
 
 class AssembleQuery {
 public:
   AssembleQuery(Provider& provider, const api::AssembleRequest& request)
       : m_provider(provider), m_request(request), m_wave(static_cast<int>(request.wave)),
         m_encodes(request.verify || request.encoding),
+        m_options(assembler_options(request, request.instructions)),
         m_texts(request.source ? Strings{*request.source} : request.lines.value_or(Strings())) {
     if (request.source && request.lines) {
       throw Error(CAPS_BAD_INPUT, "give lines or a file, not both");
@@ -20,9 +32,16 @@ public:
     if (m_texts.empty()) {
       throw Error(CAPS_BAD_INPUT, "there is nothing to assemble: give lines or a file");
     }
-    if (request.instructions) {
-      for (std::string& text : m_texts) {
-        text = without_target_directives(text);
+    for (size_t index = 0; index < m_texts.size(); ++index) {
+      std::string& text = m_texts[index];
+      if (auto output =
+              contains(text, "\n") || request.source ? read_tool_output(text) : std::nullopt) {
+        for (SourcePart& part : output->parts) {
+          keep_what_is_judged(part.text);
+        }
+        m_tool_outputs.emplace(index, std::move(*output));
+      } else {
+        keep_what_is_judged(text);
       }
     }
   }
@@ -44,21 +63,50 @@ public:
   }
 
 private:
+  void keep_what_is_judged(std::string& text) const {
+    if (m_request.instructions) {
+      text = without_target_directives(text);
+    }
+  }
+
+  [[nodiscard]] Question question_on(const Target& target, std::string_view text) const {
+    return verdict_question(target, m_wave, text, m_encodes, m_options);
+  }
+
   void run_group(std::span<const Target> targets) {
     std::vector<Question> questions;
     questions.reserve(targets.size() * m_texts.size());
+    std::vector<Result<ChosenParts>> choices; // for each target and tool's output
     for (const Target& target : targets) {
-      for (const std::string& text : m_texts) {
-        questions.push_back(verdict_question(target, m_wave, text, m_encodes));
+      for (size_t index = 0; index < m_texts.size(); ++index) {
+        const auto output = m_tool_outputs.find(index);
+        if (output == m_tool_outputs.end()) {
+          questions.push_back(question_on(target, m_texts[index]));
+          continue;
+        }
+        choices.push_back(attempt([&] { return parts_for(output->second, target); }));
+        if (choices.back().error() == nullptr) {
+          for (const ChosenPart& chosen : choices.back().value().parts) {
+            questions.push_back(question_on(chosen.target, chosen.part->text));
+          }
+        }
       }
     }
     const Answers answers = m_provider.ask(questions);
     auto answer = answers.begin();
+    auto choice = choices.begin();
     for (const Target& target : targets) {
       std::vector<api::Verdict>& verdicts = m_result.value.targets[target.name()];
       verdicts.reserve(m_texts.size());
-      for (const std::string& text : m_texts) {
-        verdicts.push_back(verdict_on(text, *answer++));
+      for (size_t index = 0; index < m_texts.size(); ++index) {
+        const std::string& text = m_texts[index];
+        if (m_tool_outputs.contains(index)) {
+          verdicts.push_back(verdict_on_parts(text, *choice++, answer));
+        } else if (const Result<std::string>& one = *answer++; one.error() != nullptr) {
+          verdicts.push_back(no_verdict_on(text, *one.error()));
+        } else {
+          verdicts.push_back(verdict_on(text, Verdict::decode(one.value())));
+        }
       }
       if (m_request.verify) {
         verify(target, verdicts);
@@ -67,30 +115,51 @@ private:
     }
   }
 
-  api::Verdict verdict_on(const std::string& text, const Result<std::string>& answer) {
-    api::Verdict result{m_request.source ? m_request.name : text};
-    if (const Error* error = answer.error()) {
-      add_error(m_result.errors, *error);
-      result.error = error->what();
-      return result;
+  api::Verdict no_verdict_on(const std::string& text, const Error& error) {
+    add_error(m_result.errors, error);
+    return {.source = m_request.source ? m_request.name : text, .error = error.what()};
+  }
+
+  // Takes an answer for each part.
+  api::Verdict verdict_on_parts(const std::string& text, const Result<ChosenParts>& choice,
+                                Answers::const_iterator& answer) {
+    const Error* error = choice.error();
+    if (error != nullptr) {
+      return no_verdict_on(text, *error);
     }
-    Verdict verdict = Verdict::decode(answer.value());
+    Verdict whole{true, {}, {}};
+    for (const ChosenPart& chosen : choice.value().parts) {
+      if (const Result<std::string>& one = *answer++; one.error() != nullptr) {
+        error = one.error();
+      } else {
+        add_part_verdict(whole, Verdict::decode(one.value()), chosen.part->lines_before);
+      }
+    }
+    api::Verdict result =
+        error != nullptr ? no_verdict_on(text, *error) : verdict_on(text, std::move(whole));
+    result.set_aside = choice.value().set_aside;
+    return result;
+  }
+
+  [[nodiscard]] api::Verdict verdict_on(const std::string& text, Verdict verdict) const {
+    api::Verdict result{m_request.source ? m_request.name : text};
     result.accepted = verdict.accepted;
     if (verdict.diagnostics.empty() && !m_encodes) {
       return result;
     }
     const std::vector<SourceLine> lines = scan_source(text);
     for (Diagnostic& diagnostic : verdict.diagnostics) {
-      result.diagnostics.push_back({place_in(lines, diagnostic.line),
+      result.diagnostics.push_back({place_of(lines, diagnostic.line, diagnostic.included),
                                     diagnostic.is_error ? "error" : "warning",
                                     std::move(diagnostic.message)});
     }
     if (m_encodes) {
       result.encodings.emplace().reserve(verdict.encodings.size());
       for (Encoding& encoding : verdict.encodings) {
+        api::SourcePlace place = place_of(lines, encoding.line, encoding.included);
         result.encodings->push_back({static_cast<int64_t>(encoding.line),
-                                     place_in(lines, encoding.line).text.value_or(""),
-                                     std::move(encoding.bytes)});
+                                     std::move(place.text).value_or(""), std::move(encoding.bytes),
+                                     std::move(place.file)});
       }
     }
     return result;
@@ -111,13 +180,13 @@ private:
     std::vector<Question> questions;
     questions.reserve(by_bytes.size());
     for (const auto& [bytes, uses] : by_bytes) {
-      questions.push_back({Question::Kind::disassembly, target.name(), wave64, std::string(bytes)});
+      questions.push_back(
+          {Question::Kind::disassembly, target.name(), wave64, std::string(bytes), m_options});
     }
     const Answers texts = m_provider.ask(questions);
     for (size_t index = 0; index < texts.size(); ++index) {
       const bool has_text = texts[index].error() == nullptr && !texts[index].value().empty();
-      questions[index] =
-          verdict_question(target, m_wave, has_text ? texts[index].value() : "s_nop 0", true);
+      questions[index] = question_on(target, has_text ? texts[index].value() : "s_nop 0");
     }
     const Answers again = m_provider.ask(questions);
     size_t index = 0;
@@ -153,7 +222,8 @@ private:
     if (!target.needs_wave64(m_wave) || !m_result.errors.empty() || !m_result.warnings.empty()) {
       return;
     }
-    const Question wave32_only = verdict_question(target, m_wave, "v_cmp_eq_u32 vcc_lo, v0, v1");
+    const Question wave32_only =
+        verdict_question(target, m_wave, "v_cmp_eq_u32 vcc_lo, v0, v1", false, m_options);
     const auto answer = m_provider.ask({&wave32_only, 1})[0];
     if (answer.error() == nullptr && Verdict::decode(answer.value()).accepted) {
       m_result.warnings.emplace_back("in wave64 this toolchain also accepts wave32 operands; its "
@@ -165,18 +235,13 @@ private:
   const api::AssembleRequest& m_request;
   int m_wave;
   bool m_encodes;
+  SharedOptions m_options;
   Strings m_texts;
+  std::map<size_t, ToolOutput> m_tool_outputs; // by the index of the text
   Partial<api::AssembleResult> m_result;
 };
 
 } // namespace
-
-api::SourcePlace place_in(const std::vector<SourceLine>& lines, size_t number) {
-  if (number == 0 || number > lines.size()) {
-    return {};
-  }
-  return {number, std::string(trim(lines[number - 1].text).substr(0, k_longest_echo))};
-}
 
 Partial<api::AssembleResult> run_assemble(Context& context, const api::AssembleRequest& request) {
   const auto targets = context.targets(request.targets, static_cast<int>(request.wave));

@@ -1,5 +1,6 @@
 queries_sources = files(
   'assemble.cpp',
+  'assembly_input.cpp',
   'audit.cpp',
   'baselines.cpp',
   'compare.cpp',

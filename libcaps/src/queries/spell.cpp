@@ -1,7 +1,6 @@
 #include "catalogue/spellings.hpp"
-#include "model/source.hpp"
 #include "queries.hpp"
-#include "queries/assemble.hpp"
+#include "queries/assembly_input.hpp"
 
 #include <algorithm>
 #include <set>
@@ -19,14 +18,49 @@ struct Candidate {
   std::string objection;
 };
 
+// What holds for every part of a source.
+struct SpellingJob {
+  Provider& provider;
+  std::optional<Target> from;
+  int wave = 0;
+  SharedOptions options;
+  bool judges_lines_alone = false; // otherwise a part is one source
+};
+
+// Builds the result from the parts, which must come in the order of the source.
+class SpeltText {
+public:
+  SpeltText(std::string_view source, api::SpellResult& result)
+      : m_source(source), m_result(result) {}
+
+  void replace(size_t offset, size_t line, std::string_view original, const std::string& code) {
+    m_result.text.append(m_source.substr(m_copied, offset - m_copied)).append(code);
+    m_copied = offset + original.size();
+    m_result.changes.push_back({static_cast<int64_t>(line), std::string(original), code});
+  }
+
+  void add_problem(size_t line, const IncludedLine& included, const std::string& reason) {
+    if (m_lines.empty()) {
+      m_lines = scan_source(m_source);
+    }
+    m_result.problems.push_back({place_of(m_lines, line, included), reason});
+  }
+
+  void finish() { m_result.text.append(m_source.substr(m_copied)); }
+
+private:
+  std::string_view m_source;
+  api::SpellResult& m_result;
+  std::vector<SourceLine> m_lines;
+  size_t m_copied = 0;
+};
+
 class Speller {
 public:
-  // With `alone`, each line is judged by itself; else the text is one source.
-  Speller(Provider& provider, Target target, std::optional<Target> from, int wave,
-          std::string_view text, bool alone)
-      : m_provider(provider), m_target(std::move(target)), m_from(std::move(from)), m_wave(wave),
-        m_text(text), m_lines(scan_source(text)),
-        m_alone(alone || std::ranges::all_of(m_lines, needs_no_context)) {
+  Speller(const SpellingJob& job, Target target, const SourcePart& part)
+      : m_job(job), m_target(std::move(target)), m_part(part), m_text(part.text),
+        m_lines(scan_source(m_text)),
+        m_alone(job.judges_lines_alone || std::ranges::all_of(m_lines, needs_no_context)) {
     for (size_t index = 0; index < m_lines.size(); ++index) {
       if (m_lines[index].kind == SourceLine::Kind::instruction) {
         m_candidates.push_back({index, std::string(m_lines[index].code)});
@@ -34,24 +68,23 @@ public:
     }
   }
 
-  void run(api::SpellResult& result) {
+  void run(SpeltText& spelt) {
     pass_over_missing_mnemonics();
     while (m_alone ? try_each_line() : try_whole_source()) {}
-    const char* copied = m_text.data();
     for (const Candidate& candidate : m_candidates) {
       const std::string_view original = m_lines[candidate.index].code;
       if (candidate.code.empty()) {
         m_problems[candidate.index + 1] = candidate.objection;
       } else if (candidate.code != original) {
-        result.text.append(copied, original.begin()).append(candidate.code);
-        copied = original.end();
-        result.changes.push_back(
-            {static_cast<int64_t>(candidate.index) + 1, std::string(original), candidate.code});
+        spelt.replace(m_part.offset + static_cast<size_t>(original.data() - m_text.data()),
+                      m_part.lines_before + candidate.index + 1, original, candidate.code);
       }
     }
-    result.text.append(copied, m_text.end());
     for (const auto& [line, reason] : m_problems) {
-      result.problems.push_back({place_in(m_lines, line), reason});
+      spelt.add_problem(line == 0 ? 0 : m_part.lines_before + line, {}, reason);
+    }
+    for (const Diagnostic& error : m_included_errors) {
+      spelt.add_problem(error.line, error.included, error.message);
     }
   }
 
@@ -67,7 +100,8 @@ private:
     if (!std::exchange(candidate.was_rejected, true)) {
       candidate.objection = fmt::format("no equivalent on {}: {}", m_target.name(), objection);
       try {
-        candidate.untried = other_spellings(candidate.code, m_target, m_from ? &*m_from : nullptr);
+        candidate.untried =
+            other_spellings(candidate.code, m_target, m_job.from ? &*m_job.from : nullptr);
         std::ranges::reverse(candidate.untried);
       } catch (const Error& ambiguity) {
         candidate.objection = ambiguity.what();
@@ -82,6 +116,16 @@ private:
     }
   }
 
+  // A feature can bring an instruction, and the provider knows only of the target's own.
+  [[nodiscard]] std::string existence_of_each(const Strings& names) const {
+    if (m_job.options->features.empty()) {
+      return m_job.provider.existence({&m_target, 1}, names)[0].value();
+    }
+    const Question question{Question::Kind::existence, m_target.name(), false, join(names, " "),
+                            m_job.options};
+    return m_job.provider.ask({&question, 1})[0].value();
+  }
+
   // The assembler is slow to reject a mnemonic, and names no line inside a macro. So each distinct
   // one is asked about once, for the lines that are sure to be assembled as instructions.
   void pass_over_missing_mnemonics() {
@@ -93,7 +137,7 @@ private:
       }
     }
     const Strings names(distinct.begin(), distinct.end());
-    const std::string answer = m_provider.existence({&m_target, 1}, names)[0].value();
+    const std::string answer = existence_of_each(names);
     for (size_t index = 0; index < names.size(); ++index) {
       if (answer.at(index) != static_cast<char>(Existence::exists)) {
         const bool is_known = answer[index] == static_cast<char>(Existence::not_on_target);
@@ -116,10 +160,11 @@ private:
     for (Candidate& candidate : m_candidates) {
       if (!candidate.is_accepted && !candidate.code.empty()) {
         asked.push_back(&candidate);
-        questions.push_back(verdict_question(m_target, m_wave, candidate.code));
+        questions.push_back(
+            verdict_question(m_target, m_job.wave, candidate.code, false, m_job.options));
       }
     }
-    const auto answers = m_provider.ask(questions);
+    const auto answers = m_job.provider.ask(questions);
     for (size_t index = 0; index < asked.size(); ++index) {
       const Verdict verdict = Verdict::decode(answers[index].value());
       asked[index]->is_accepted = verdict.accepted;
@@ -138,12 +183,15 @@ private:
       copied = m_lines[candidate.index].code.end();
     }
     trial = without_target_directives(trial.append(copied, m_text.end()));
-    const Question question{Question::Kind::source, m_target.name(), m_target.needs_wave64(m_wave),
-                            std::move(trial)};
+    const Question question{Question::Kind::source, m_target.name(),
+                            m_target.needs_wave64(m_job.wave), std::move(trial), m_job.options};
     m_problems.clear();
+    m_included_errors.clear();
     for (const Diagnostic& diagnostic :
-         Verdict::decode(m_provider.ask({&question, 1})[0].value()).diagnostics) {
-      if (diagnostic.is_error) {
+         Verdict::decode(m_job.provider.ask({&question, 1})[0].value()).diagnostics) {
+      if (diagnostic.is_error && !diagnostic.included.file.empty()) {
+        m_included_errors.push_back(diagnostic);
+      } else if (diagnostic.is_error) {
         m_problems.emplace(diagnostic.line, diagnostic.message);
       }
     }
@@ -158,16 +206,16 @@ private:
     return moved;
   }
 
-  Provider& m_provider;
+  const SpellingJob& m_job;
   Target m_target;
-  std::optional<Target> m_from;
-  int m_wave;
+  const SourcePart& m_part;
   std::string_view m_text;
   std::vector<SourceLine> m_lines;
   bool m_alone;
   std::vector<Candidate> m_candidates;
   std::map<std::string, const char*> m_missing; // mnemonics, with the assembler's words for each
   std::map<size_t, std::string> m_problems;     // by line number
+  std::vector<Diagnostic> m_included_errors;    // only the source itself is respelt
 };
 
 } // namespace
@@ -181,9 +229,20 @@ Partial<api::SpellResult> run_spell(Context& context, const api::SpellRequest& r
   }
   const std::string lines = request.lines ? join(*request.lines, "\n") + "\n" : "";
   api::SpellResult result{{context.provider().identity()}, target.name()};
-  Speller(context.provider(), target, from, target.wave(wave),
-          request.source ? *request.source : lines, request.lines.has_value())
-      .run(result);
+  const std::string& source = request.source ? *request.source : lines;
+  const SpellingJob job{context.provider(), from, target.wave(wave),
+                        assembler_options(request, true), request.lines.has_value()};
+  SpeltText spelt(source, result);
+  if (const auto output = request.source ? read_tool_output(source) : std::nullopt) {
+    ChosenParts chosen = parts_for(*output, from.value_or(target));
+    for (const ChosenPart& each : chosen.parts) {
+      Speller(job, target, *each.part).run(spelt);
+    }
+    result.set_aside = std::move(chosen.set_aside);
+  } else {
+    Speller(job, target, {.text = source}).run(spelt);
+  }
+  spelt.finish();
   return {std::move(result)};
 }
 

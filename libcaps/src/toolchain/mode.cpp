@@ -31,6 +31,7 @@ std::string Mode::features() const {
     features.emplace_back(target.has_wave(64) ? "-wavefrontsize32,+wavefrontsize64"
                                               : "+wavefrontsize64");
   }
+  features.insert(features.end(), extra_features.begin(), extra_features.end());
   return join(features, ",");
 }
 
@@ -50,7 +51,17 @@ Strings Mode::clang_target_arguments() const {
   return arguments;
 }
 
+// Older drivers cannot pass a feature on to the assembler, so with any it is run directly.
 Strings Mode::clang_arguments() const {
+  if (!extra_features.empty()) {
+    Strings arguments{"-cc1as", "-triple", triple(), "-target-cpu", target.processor};
+    const std::string list = features();
+    for (const std::string_view feature : split(list, ",")) {
+      arguments.insert(arguments.end(), {"-target-feature", std::string(feature)});
+    }
+    arguments.insert(arguments.end(), {"-filetype", "obj", "-"});
+    return arguments;
+  }
   Strings arguments = clang_target_arguments();
   arguments.insert(arguments.end(), {"-c", "-x", "assembler", "-"});
   return arguments;

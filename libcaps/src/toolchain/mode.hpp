@@ -10,6 +10,7 @@ struct Mode {
   Target target;
   bool wave64 = false;                         // false means the target's default wave size
   TripleForm triple_form = TripleForm::amdgcn; // from the toolchain's description
+  Strings extra_features;                      // the caller's, such as "+real-true16"
 
   [[nodiscard]] std::string triple() const;
 

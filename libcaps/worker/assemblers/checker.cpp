@@ -1,7 +1,6 @@
 #include "assemblers/checker.hpp"
 
 #include "assemblers/object.hpp"
-#include "model/source.hpp"
 
 #include <algorithm>
 
@@ -12,35 +11,15 @@ constexpr std::string_view k_good_line = "s_nop 0";
 // The assembler rejects a missing operand far sooner than an unknown mnemonic.
 constexpr std::string_view k_bad_line = "s_mov_b32 s0";
 
-// Blank lines follow each text. Without them, a line that ends in the middle of a token swallows
-// the next line, or makes the assembler spin forever if it is the last.
-constexpr std::string_view k_padding = "\n\n\n";
-
 bool has_error(const std::vector<Diagnostic>& diagnostics) {
   return std::ranges::any_of(diagnostics, &Diagnostic::is_error);
 }
 
-// Puts a label before and after each instruction, so that the object shows where its bytes are.
-std::string with_labels(const std::vector<SourceLine>& lines) {
-  std::string text;
-  for (size_t index = 0; index < lines.size(); ++index) {
-    const SourceLine& line = lines[index];
-    if (line.kind == SourceLine::Kind::instruction && !line.in_macro) {
-      text.append(line.text.begin(), line.code.begin());
-      text += fmt::format(".from{}: {}\n.to{}: ", index, line.code, index);
-      text.append(line.code.end(), line.text.end());
-    } else {
-      text += line.text;
-    }
-    text += '\n';
-  }
-  return text.append(k_padding);
-}
-
-Diagnostic undefined_symbol(size_t line, std::string_view name) {
+Diagnostic undefined_symbol(size_t line, const IncludedLine& included, std::string_view name) {
   return {line, 0, false,
           ascii_message(fmt::format(
-              "'{}' is no register or modifier here: it was taken as an undefined symbol", name))};
+              "'{}' is no register or modifier here: it was taken as an undefined symbol", name)),
+          included};
 }
 
 // Several texts laid out as one source. It knows which text each line belongs to.
@@ -100,7 +79,7 @@ Checker::parse_with_controls(std::span<const std::string_view> texts) {
     batch.add(text);
   }
   batch.add(k_bad_line);
-  ToolResult result = m_assembler.assemble(m_mode, batch.source());
+  ToolResult result = m_assembler.assemble(m_mode, m_options.definitions + batch.source());
   if (result.succeeded) {
     throw Error(CAPS_TOOLCHAIN_FAILED,
                 "accepted the bad line '{}', so none of its verdicts can be trusted", k_bad_line);
@@ -129,47 +108,47 @@ Checker::parse_with_controls(std::span<const std::string_view> texts) {
 void Checker::check_controls() { parse_with_controls({}); }
 
 Verdict Checker::check_source(const std::string& text, bool encoding) {
-  ToolResult result = m_assembler.assemble(m_mode, fmt::format("{}{}", text, k_padding));
+  SourceFiles files(text, m_options);
+  ToolResult result = files.assemble(m_assembler, m_mode);
   if (!result.succeeded && !has_error(result.diagnostics)) {
     throw Error(CAPS_TOOLCHAIN_FAILED, "failed without naming a line{}", result.quoted_log());
   }
   // The diagnostics decide, because a wrapper may lose the exit status.
   Verdict verdict{!has_error(result.diagnostics), std::move(result.diagnostics), {}};
   if (verdict.accepted && (encoding || !ObjectFile(result.output).undefined_uses.empty())) {
-    add_object_facts(text, encoding, verdict);
+    add_object_facts(files, encoding, verdict);
   }
   return verdict;
 }
 
 // Adds a warning for each undefined symbol and, if asked, the bytes of each instruction.
-void Checker::add_object_facts(const std::string& text, bool encoding, Verdict& verdict) {
-  const std::vector<SourceLine> lines = scan_source(text);
-  const ToolResult result = m_assembler.assemble(m_mode, with_labels(lines));
+void Checker::add_object_facts(SourceFiles& files, bool encoding, Verdict& verdict) {
+  const ToolResult result = files.assemble(m_assembler, m_mode, true);
   const ObjectFile object(result.output);
   if (encoding && (!result.succeeded || object.sections.empty())) {
     throw Error(CAPS_TOOLCHAIN_FAILED, "gave no object to read encodings from{}",
                 result.quoted_log());
   }
-  for (size_t index = 0; index < lines.size(); ++index) {
-    if (lines[index].kind != SourceLine::Kind::instruction) {
-      continue;
-    }
-    const auto from = object.labels.find(fmt::format(".from{}", index));
-    const auto to = object.labels.find(fmt::format(".to{}", index));
+  files.for_each_instruction([&](const SourceFiles::Instruction& instruction) {
+    const auto from = object.labels.find(instruction.first_label);
+    const auto to = object.labels.find(instruction.last_label);
     if (from == object.labels.end() || to == object.labels.end() ||
         from->second.section != to->second.section || from->second >= to->second) {
-      continue;
+      return;
     }
+    const IncludedLine included{std::string(instruction.file),
+                                std::string(instruction.file.empty() ? "" : instruction.text)};
     for (auto use = object.undefined_uses.lower_bound(from->second);
          use != object.undefined_uses.end() && use->first < to->second; ++use) {
-      verdict.diagnostics.push_back(undefined_symbol(index + 1, use->second));
+      verdict.diagnostics.push_back(undefined_symbol(instruction.line, included, use->second));
     }
     const std::string_view section = object.sections[from->second.section];
     if (encoding && to->second.offset <= section.size()) {
       const std::string_view code = section.substr(0, to->second.offset);
-      verdict.encodings.push_back({index + 1, to_hex(code.substr(from->second.offset), " ")});
+      verdict.encodings.push_back(
+          {instruction.line, to_hex(code.substr(from->second.offset), " "), included});
     }
-  }
+  });
 }
 
 std::vector<Verdict> Checker::check_lines(std::span<const std::string_view> lines, bool encoding) {

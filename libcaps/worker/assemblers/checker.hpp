@@ -2,13 +2,14 @@
 // one, and counts only if the assembler gets both right.
 #pragma once
 
-#include "assemblers/assembler.hpp"
+#include "assemblers/source_files.hpp"
 
 namespace libcaps {
 
 class Checker {
 public:
-  Checker(Assembler& assembler, Mode mode) : m_assembler(assembler), m_mode(std::move(mode)) {}
+  Checker(Assembler& assembler, Mode mode, AssemblerOptions options = {})
+      : m_assembler(assembler), m_mode(std::move(mode)), m_options(std::move(options)) {}
 
   // Throws unless the assembler accepts the good line and rejects the bad one.
   void check_controls();
@@ -26,10 +27,11 @@ public:
 
 private:
   std::optional<std::vector<Verdict>> parse_with_controls(std::span<const std::string_view> texts);
-  void add_object_facts(const std::string& text, bool encoding, Verdict& verdict);
+  void add_object_facts(SourceFiles& files, bool encoding, Verdict& verdict);
 
   Assembler& m_assembler;
   Mode m_mode;
+  AssemblerOptions m_options;
 };
 
 } // namespace libcaps

@@ -210,6 +210,13 @@ private:
     check(m_api.amd_comgr_action_info_set_isa_name(info, isa_of(mode).c_str()),
           "select " + mode.target.name());
     std::vector<const char*> options = mode.clang_options();
+    // comgr 2 has no way to take a feature. The check of a mode's features notices that.
+    for (const std::string& feature : mode.extra_features) {
+      if (m_major >= 3) {
+        options.insert(options.end(),
+                       {"-Xclangas", "-target-feature", "-Xclangas", feature.c_str()});
+      }
+    }
     check(m_api.amd_comgr_action_info_set_option_list(info, options.data(), options.size()),
           "take its options");
     check(m_api.amd_comgr_action_info_set_logging(info, true), "keep a log");

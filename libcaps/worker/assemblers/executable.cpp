@@ -149,8 +149,10 @@ private:
   [[nodiscard]] ToolResult assemble_with(bool is_mc, const Mode& mode,
                                          const std::string& source) const {
     Strings arguments = is_mc ? mode.llvm_mc_arguments() : mode.clang_arguments();
-    arguments.insert(arguments.end(),
-                     {is_mc ? "-filetype=obj" : "-fno-crash-diagnostics", "-o", "-"});
+    if (is_mc || mode.extra_features.empty()) { // otherwise clang's driver does not run
+      arguments.emplace_back(is_mc ? "-filetype=obj" : "-fno-crash-diagnostics");
+    }
+    arguments.insert(arguments.end(), {"-o", "-"});
     ToolResult result = launch(arguments, source);
     result.diagnostics = parse_diagnostics(result.log, "<stdin>");
     return result;

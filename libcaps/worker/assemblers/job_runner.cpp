@@ -2,6 +2,7 @@
 
 #include "assemblers/checker.hpp"
 #include "assemblers/constants.hpp"
+#include "assemblers/features.hpp"
 #include "assemblers/limits.hpp"
 #include "assemblers/mnemonic_table.hpp"
 #include "support/file.hpp"
@@ -58,11 +59,13 @@ JobRunner::JobRunner(const std::string& path, std::string_view fingerprint)
 Strings JobRunner::run(const Job& job) {
   using Kind = Question::Kind;
   const auto program = m_library ? nullptr : load_executable(m_toolchain, job.toolchain);
-  Assembler& assembler = m_library ? *m_library : *program;
+  Assembler& own = m_library ? *m_library : *program;
   const bool is_self_contained = job.toolchain.is_self_contained;
   const auto mode = [&job] {
-    return Mode{parse_target(job.target), job.wave64, job.toolchain.triple_form};
+    return Mode{parse_target(job.target), job.wave64, job.toolchain.triple_form,
+                job.options.features};
   };
+  Assembler& assembler = job.options.features.empty() ? own : with_features(own, mode(), job);
   switch (job.kind) {
   case Kind::description:
     return {describe(assembler).encoded()};
@@ -84,6 +87,25 @@ Strings JobRunner::run(const Job& job) {
   default:
     return check_texts(assembler, mode(), job);
   }
+}
+
+// comgr's disassembler takes no features, and neither does its assembler before version 3. The
+// libLLVM that comgr runs on does. comgr has only one thread, so loading that needs no lock.
+Assembler& JobRunner::with_features(Assembler& assembler, const Mode& mode, const Job& job) {
+  const bool is_comgr = backend() == Backend::comgr;
+  if (!(is_comgr && job.kind == Question::Kind::disassembly) && takes_features(assembler, mode)) {
+    return assembler;
+  }
+  if (const ToolchainFile* file = m_toolchain.llvm_library(); is_comgr && file != nullptr) {
+    if (!m_comgr_llvm) {
+      m_comgr_llvm = load_llvm_library(file->path);
+    }
+    if (takes_features(*m_comgr_llvm, mode)) {
+      return *m_comgr_llvm;
+    }
+  }
+  throw Error(CAPS_NOT_KNOWN, "{} cannot be given features; name its clang, llvm-mc or libLLVM",
+              m_toolchain.path);
 }
 
 Description JobRunner::describe(Assembler& assembler) const {
@@ -133,11 +155,11 @@ std::string JobRunner::run_probes(Assembler& assembler, Mode mode, bool may_reme
 
 Strings JobRunner::check_texts(Assembler& assembler, const Mode& mode, const Job& job) {
   using Kind = Question::Kind;
-  Checker checker(assembler, mode);
+  Checker checker(assembler, mode, job.options);
   if (job.texts.size() == 1) {
     // A single text is assembled without controls, so they get a run of their own. A loaded library
     // cannot change, and needs that run only once for each mode.
-    const std::pair key(job.target, job.wave64);
+    const std::tuple key(job.target, job.wave64, mode.extra_features);
     std::unique_lock lock(m_mutex);
     if (!m_modes_that_passed_controls.contains(key)) {
       lock.unlock();

@@ -22,15 +22,17 @@ public:
   Strings run(const Job& job);
 
 private:
+  Assembler& with_features(Assembler& assembler, const Mode& mode, const Job& job);
   Description describe(Assembler& assembler) const;
   std::string run_probes(Assembler& assembler, Mode mode, bool may_remember);
   Strings check_texts(Assembler& assembler, const Mode& mode, const Job& job);
 
   Toolchain m_toolchain;
-  std::unique_ptr<Assembler> m_library; // null if the toolchain is a program
+  std::unique_ptr<Assembler> m_library;    // null if the toolchain is a program
+  std::unique_ptr<Assembler> m_comgr_llvm; // comgr's own libLLVM, once a feature has needed it
   std::vector<std::atomic<bool>> m_is_unknown_probe;
   std::mutex m_mutex;
-  std::set<std::pair<std::string, bool>> m_modes_that_passed_controls;
+  std::set<std::tuple<std::string, bool, Strings>> m_modes_that_passed_controls;
 };
 
 } // namespace libcaps

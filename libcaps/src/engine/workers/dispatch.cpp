@@ -84,7 +84,8 @@ private:
             first.wave64,
             {},
             m_description,
-            first.is_safe() ? "" : real_path(".")};
+            first.is_safe() ? "" : real_path("."),
+            first.options ? *first.options : AssemblerOptions()};
     for (const Question* question : task.questions) {
       job.texts.push_back(question->text);
     }

@@ -1,0 +1,83 @@
+#include "queries/assembly_input.hpp"
+
+#include <algorithm>
+
+namespace libcaps {
+namespace {
+
+constexpr size_t k_longest_echo = 1000; // of a line, beside each of its diagnostics
+
+bool settings_agree(const Target& a, const Target& b) {
+  return (!a.xnack || !b.xnack || a.xnack == b.xnack) &&
+         (!a.sramecc || !b.sramecc || a.sramecc == b.sramecc);
+}
+
+bool is_member_of(const Target& target, const Target& generic) {
+  return generic.entry != nullptr &&
+         std::ranges::count(split(generic.entry->members, " "), target.processor) > 0;
+}
+
+size_t lines_with_text(std::string_view text) {
+  const auto has_text = [](std::string_view line) { return !trim(line).empty(); };
+  return static_cast<size_t>(std::ranges::count_if(split(text, "\r\n"), has_text));
+}
+
+} // namespace
+
+ChosenParts parts_for(const ToolOutput& output, const Target& target) {
+  std::vector<Target> owners;
+  owners.reserve(output.parts.size());
+  for (const SourcePart& part : output.parts) {
+    owners.push_back(part.target.empty() ? target : parse_target(part.target));
+  }
+  const auto is_exact = [&](const Target& owner) {
+    return owner.processor == target.processor && settings_agree(owner, target);
+  };
+  const bool has_exact = std::ranges::any_of(owners, is_exact);
+  const auto is_own = [&](const Target& owner) {
+    return has_exact ? is_exact(owner)
+                     : is_member_of(target, owner) && settings_agree(owner, target);
+  };
+  const bool has_own = std::ranges::any_of(owners, is_own);
+  if (!has_own &&
+      std::ranges::count(owners, owners[0].processor, &Target::processor) != std::ssize(owners)) {
+    Strings names;
+    for (const Target& owner : owners) {
+      if (std::ranges::count(names, owner.name()) == 0) {
+        names.push_back(owner.name());
+      }
+    }
+    throw Error(CAPS_BAD_INPUT, "the file has no part for {}, only for {}", target.name(),
+                join(names, ", "));
+  }
+
+  ChosenParts chosen;
+  std::vector<SetAside> set_aside = output.set_aside;
+  for (size_t index = 0; index < owners.size(); ++index) {
+    const SourcePart& part = output.parts[index];
+    if (!has_own || is_own(owners[index])) {
+      chosen.parts.push_back({&part, has_own ? owners[index] : target});
+    } else {
+      add_set_aside(set_aside, "the part for " + owners[index].name(), part.lines_before + 1,
+                    lines_with_text(part.text));
+    }
+  }
+  std::ranges::sort(set_aside, {}, &SetAside::first_line);
+  for (SetAside& each : set_aside) {
+    chosen.set_aside.push_back({std::move(each.what), static_cast<int64_t>(each.first_line),
+                                static_cast<int64_t>(each.lines)});
+  }
+  return chosen;
+}
+
+api::SourcePlace place_of(const std::vector<SourceLine>& lines, size_t line,
+                          const IncludedLine& included) {
+  const bool is_included = !included.file.empty();
+  if (!is_included && (line == 0 || line > lines.size())) {
+    return {};
+  }
+  const std::string_view text = is_included ? included.text : lines[line - 1].text;
+  return {line, std::string(trim(text).substr(0, k_longest_echo)), unless_empty(included.file)};
+}
+
+} // namespace libcaps

@@ -1,0 +1,44 @@
+// What `asm` and `spell` share: the assembler's options, the parts of a file that are a target's,
+// and the way a result names a line.
+#pragma once
+
+#include "api.hpp"
+#include "engine/question.hpp"
+#include "model/source.hpp"
+#include "model/tool_output.hpp"
+#include "support/file.hpp"
+
+namespace libcaps {
+
+template <typename Request>
+SharedOptions assembler_options(const Request& request, bool only_instructions) {
+  AssemblerOptions options{.include_folders = request.include_dirs,
+                           .only_instructions = only_instructions};
+  if (contains(request.name, "/")) {
+    options.include_folders.push_back(folder_of(request.name));
+  }
+  options.define_symbols(request.defsyms);
+  options.add_features(request.features);
+  return std::make_shared<const AssemblerOptions>(std::move(options));
+}
+
+struct ChosenPart {
+  const SourcePart* part;
+  Target target; // what to assemble it for
+};
+
+struct ChosenParts {
+  std::vector<ChosenPart> parts;
+  std::vector<api::SetAside> set_aside;
+};
+
+// A target gets the parts that it could run, each under the part's own target id. If the file is
+// for one processor, any other target gets all of it, as it would of an ordinary source. Throws
+// CAPS_BAD_INPUT if the file is for several, and none is this target's.
+ChosenParts parts_for(const ToolOutput& output, const Target& target);
+
+// The line that a diagnostic or an encoding is about. `lines` are those of the source.
+api::SourcePlace place_of(const std::vector<SourceLine>& lines, size_t line,
+                          const IncludedLine& included = {});
+
+} // namespace libcaps
