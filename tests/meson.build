@@ -18,7 +18,7 @@ test('internals', executable('test-internals',
   link_whole: unit_main, dependencies: [core, dependency('doctest')]))
 
 # As a user would: the public headers, and the oldest standards that they promise.
-test('api', executable('test-api', 'unit/api.cpp', 'unit/guest.cpp',
+test('api', executable('test-api', 'unit/api.cpp', 'unit/guest.cpp', 'unit/sources.cpp',
   override_options: ['cpp_std=c++17'],
   link_whole: unit_main, dependencies: [libcaps_dep, dependency('doctest'), dependency('threads')]),
   timeout: 120)

@@ -57,13 +57,14 @@ def with_bad_line(path, after, occurrence):
 def test_a_listing_of_several_objects_assembles_to_its_own_bytes(toolchain, code_object):
     version = 15 if toolchain == COMGR else 22  # 15 cannot read 22's lit(0x0)
     text = listing("-dr", "--symbolize-operands", code_object, code_object, version=version)
-    assert (" L0 " in text or version == 15) and "R_AMDGPU" in text
+    assert " L0 " in text and "R_AMDGPU" in text
     entry = judged("gfx90a", "k.txt", "--encoding", "--toolchain", toolchain)
     assert set_aside(entry) == ["llvm-objdump's headings", "relocations"]
     listed = {}
     for number, line in enumerate(text.splitlines(), 1):
-        # A literal that awaits its relocation is 0, which assembles to a shorter form.
-        if (words := re.search(r"// \w+: ([\w ]+)", line)) and not re.search(r"\b0\)? +//", line):
+        # 15 prints a literal 0 as the shorter inline constant, which also moves the labels.
+        is_inexact = version == 15 and re.search("s_add|s_cbranch", line)
+        if (words := re.search(r"// \w+: ([\w ]+)", line)) and not is_inexact:
             listed[number] = b"".join(bytes.fromhex(w)[::-1] for w in words[1].split()).hex(" ")
     assert len(listed) > 60
     assert listed.items() <= {item["line"]: item["bytes"] for item in entry["encodings"]}.items()
@@ -103,9 +104,9 @@ def test_what_is_no_gpu_instruction_in_a_listing_is_named():
     assert "no code for an AMD GPU" in done.stderr
 
 
-def test_a_listing_in_a_comment_is_only_a_comment():
+def test_a_listing_in_a_comment_or_a_string_is_no_listing():
     comment = "; k.o: file format elf64-x86-64\n/*\nDisassembly of section .data:\n*/\n"
-    Path("k.s").write_text(comment + "v_bogus\n")
+    Path("k.s").write_text(comment + '.asciz "k.o: file format coff"\nv_bogus\n')
     assert "setAside" not in judged("gfx90a", "k.s", status=1)
 
 

@@ -2,6 +2,8 @@
 
 #include "model/answers.hpp"
 #include "model/source.hpp"
+#include "model/tool_output.hpp"
+#include "support/error.hpp"
 
 #include <cstdlib>
 
@@ -11,6 +13,7 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {
   const std::string_view text(data, size);
   const Verdict verdict{false, parse_diagnostics(text, "<stdin>"), {}};
   const std::vector<SourceLine> lines = scan_source(text);
+  (void)attempt([&] { return read_tool_output(text); });
   const auto plain = plain_line(text);
   if (Verdict::decode(verdict.encoded()).diagnostics != verdict.diagnostics ||
       certainly_assembled(lines).size() != lines.size() ||

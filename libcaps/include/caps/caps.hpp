@@ -21,6 +21,15 @@ struct Options {
   std::string socket;
 };
 
+// A file of assembly, and what an assembler would be told with it.
+struct Source {
+  std::string text;
+  std::string path; // .include looks beside it; may be empty
+  std::vector<std::string> include_dirs;
+  std::vector<std::string> defsyms;  // each NAME=VALUE
+  std::vector<std::string> features; // each +NAME or -NAME
+};
+
 using Key = caps_key_info;
 using Kernel = caps_kernel;
 using Occupancy = caps_occupancy_result;
@@ -35,6 +44,36 @@ inline const char* or_null(const std::string& text) {
 inline bool has_nul(const std::string& source) { return source.find('\0') != std::string::npos; }
 
 inline Failure nul_in_source() { return {CAPS_BAD_INPUT, "the source holds a NUL byte", {}}; }
+
+inline std::string json_of(const std::string& text) {
+  std::string json = "\"";
+  for (const char c : text) {
+    const auto code = static_cast<unsigned char>(c);
+    if (code < 0x20 || c == '"' || c == '\\') {
+      const char* const digits = "0123456789abcdef";
+      json += {'\\', 'u', '0', '0', digits[code >> 4], digits[code & 15]};
+    } else {
+      json += c;
+    }
+  }
+  return json + '"';
+}
+
+inline std::string json_of(const std::vector<std::string>& texts) {
+  std::string items;
+  for (const std::string& text : texts) {
+    items += (items.empty() ? "" : ",") + json_of(text);
+  }
+  return "[" + items + "]";
+}
+
+// The arguments that Assemble and Spell share, as members of a JSON object.
+inline std::string members_of(const Source& source, int wave) {
+  return "\"source\":" + json_of(source.text) + ",\"name\":" + json_of(source.path) +
+         ",\"includeDirs\":" + json_of(source.include_dirs) +
+         ",\"defsyms\":" + json_of(source.defsyms) + ",\"features\":" + json_of(source.features) +
+         ",\"wave\":" + std::to_string(wave);
+}
 
 } // namespace detail
 
@@ -134,6 +173,28 @@ public:
   Result<T> verdicts(const std::string& targets, const std::vector<std::string>& sources,
                      int wave = 0, unsigned flags = 0) const {
     return detail::typed<T>(run_assemble(targets, sources, wave, flags));
+  }
+
+  // The same for one source, with the assembler's options.
+  template <typename T = results::AssembleResult>
+  Result<T> assemble_source(const std::string& targets, const Source& source, int wave = 0,
+                            unsigned flags = 0) const {
+    std::string members = detail::members_of(source, wave);
+    members += (flags & CAPS_ENCODING) != 0 ? ",\"encoding\":true" : "";
+    members += (flags & CAPS_VERIFY) != 0 ? ",\"verify\":true" : "";
+    members += (flags & CAPS_INSTRUCTIONS) != 0 ? ",\"instructions\":true" : "";
+    return detail::typed<T>(
+        run("Assemble", "{" + members + ",\"targets\":" + detail::json_of(targets) + "}"));
+  }
+
+  // The operation Spell. `from` is the target that the source was written for, or empty.
+  template <typename T = results::SpellResult>
+  Result<T> spell_source(const std::string& target, const Source& source,
+                         const std::string& from = "", int wave = 0) const {
+    std::string members = detail::members_of(source, wave);
+    members += from.empty() ? "" : ",\"from\":" + detail::json_of(from);
+    return detail::typed<T>(
+        run("Spell", "{" + members + ",\"target\":" + detail::json_of(target) + "}"));
   }
 
   // The operation Has. Both arguments are lists.

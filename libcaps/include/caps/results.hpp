@@ -26,12 +26,14 @@ struct Toolchain {
 struct Diagnostic {
   std::optional<int64_t> line; // From 1; null where the assembler names no line of the source.
   std::optional<std::string> text;
+  std::optional<std::string> file; // The included file that holds the line.
   std::string severity; // One of error, warning.
   std::string message;
 
   template <typename Visit> void for_each_member(Visit visit) {
     visit("line", line);
     visit("text", text);
+    visit("file", file);
     visit("severity", severity);
     visit("message", message);
   }
@@ -41,6 +43,7 @@ struct Encoding {
   int64_t line{};
   std::string text;
   std::string bytes;
+  std::optional<std::string> file; // The included file that holds the line.
   std::optional<std::string> disassembly;
   Answer survives{}; // With `verify`; null where there is no answer.
   std::optional<std::string> problem;
@@ -49,9 +52,22 @@ struct Encoding {
     visit("line", line);
     visit("text", text);
     visit("bytes", bytes);
+    visit("file", file);
     visit("disassembly", disassembly);
     visit("survives", survives);
     visit("problem", problem);
+  }
+};
+
+struct SetAside {
+  std::string what;
+  int64_t line{}; // The first of them.
+  int64_t lines{}; // How many there are, without blank ones.
+
+  template <typename Visit> void for_each_member(Visit visit) {
+    visit("what", what);
+    visit("line", line);
+    visit("lines", lines);
   }
 };
 
@@ -60,6 +76,7 @@ struct Verdict {
   Answer accepted{}; // Null where there is no answer; `error` then says why.
   std::vector<Diagnostic> diagnostics;
   std::optional<std::vector<Encoding>> encodings;
+  std::optional<std::vector<SetAside>> set_aside; // The lines of a tool's output that were not judged.
   std::optional<std::string> error;
 
   template <typename Visit> void for_each_member(Visit visit) {
@@ -67,6 +84,7 @@ struct Verdict {
     visit("accepted", accepted);
     visit("diagnostics", diagnostics);
     visit("encodings", encodings);
+    visit("setAside", set_aside);
     visit("error", error);
   }
 };
@@ -116,6 +134,54 @@ struct HasResult {
   template <typename Visit> void for_each_member(Visit visit) {
     visit("toolchain", toolchain);
     visit("targets", targets);
+    visit("errors", errors);
+    visit("warnings", warnings);
+  }
+};
+
+struct Respelling {
+  int64_t line{};
+  std::string from;
+  std::string to;
+
+  template <typename Visit> void for_each_member(Visit visit) {
+    visit("line", line);
+    visit("from", from);
+    visit("to", to);
+  }
+};
+
+struct SpellingProblem {
+  std::optional<int64_t> line; // From 1; null where the assembler names no line of the source.
+  std::optional<std::string> text;
+  std::optional<std::string> file; // The included file that holds the line.
+  std::string reason;
+
+  template <typename Visit> void for_each_member(Visit visit) {
+    visit("line", line);
+    visit("text", text);
+    visit("file", file);
+    visit("reason", reason);
+  }
+};
+
+struct SpellResult {
+  Toolchain toolchain;
+  std::string target;
+  std::string text;
+  std::vector<Respelling> changes;
+  std::vector<SpellingProblem> problems;
+  std::optional<std::vector<SetAside>> set_aside; // The lines that were copied unjudged.
+  std::optional<std::vector<Failure>> errors; // The answers that could not be given.
+  std::optional<std::vector<std::string>> warnings;
+
+  template <typename Visit> void for_each_member(Visit visit) {
+    visit("toolchain", toolchain);
+    visit("target", target);
+    visit("text", text);
+    visit("changes", changes);
+    visit("problems", problems);
+    visit("setAside", set_aside);
     visit("errors", errors);
     visit("warnings", warnings);
   }

@@ -1,7 +1,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from ctypes import byref, c_int, c_int64, c_void_p
 from typing import TYPE_CHECKING, Any, Literal, TypeVar, Union, overload
 
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 Target = Union[str, Sequence[int]]
 Targets = Union[Target, Iterable[Target]]
 Path = Union[str, "os.PathLike[str]"]
+Defsyms = Union[Mapping[str, int], Sequence[str]]
 Self = TypeVar("Self", bound="Toolchain")
 
 _ROCISA_SECTIONS = ("asmCaps.", "archCaps.", "regCaps.", "asmBugs.")
@@ -31,6 +32,14 @@ def target_list(targets: Targets) -> list[Target]:
 
 def target_texts(targets: Targets) -> list[str]:
     return [target_text(target) for target in target_list(targets)]
+
+
+def _assembler_options(
+    name: Path | None, include_dirs: Sequence[Path], defsyms: Defsyms, features: Sequence[str]
+) -> dict[str, Any]:
+    if isinstance(defsyms, Mapping):
+        defsyms = [f"{symbol}={value}" for symbol, value in defsyms.items()]
+    return {"name": name, "includeDirs": include_dirs, "defsyms": defsyms, "features": features}
 
 
 def rocisa_gaps(shown: results.ShowResult, names: Iterable[str]) -> str:
@@ -265,23 +274,26 @@ class Toolchain:
         lines: Sequence[str] | None = None,
         *,
         source: str | None = None,
-        name: str | None = None,
+        name: Path | None = None,
         wave: int = 0,
         instructions: bool = False,
         encoding: bool = False,
         verify: bool = False,
+        include_dirs: Sequence[Path] = (),
+        defsyms: Defsyms = (),
+        features: Sequence[str] = (),
     ) -> results.AssembleResult:
-        """Judges each of `lines` alone, or `source` as a whole, which the result calls `name`."""
+        """Judges each of `lines` alone, or `source` as a whole, which is the file `name`."""
         result: results.AssembleResult = self.call(
             "Assemble",
             targets=target_texts(targets),
             lines=lines,
             source=source,
-            name=name,
             wave=wave,
             instructions=instructions,
             encoding=encoding,
             verify=verify,
+            **_assembler_options(name, include_dirs, defsyms, features),
         )
         return result
 
@@ -291,12 +303,18 @@ class Toolchain:
         target: Target,
         written_for: Target | None = None,
         wave: int = 0,
+        *,
+        name: Path | None = None,
+        include_dirs: Sequence[Path] = (),
+        defsyms: Defsyms = (),
+        features: Sequence[str] = (),
     ) -> results.SpellResult:
         """`source` is a text, or a list of lines."""
         arguments = {
             "source" if isinstance(source, str) else "lines": source,
             "target": target_text(target),
             "from": None if written_for is None else target_text(written_for),
+            **_assembler_options(name, include_dirs, defsyms, features),
         }
         result: results.SpellResult = self.call("Spell", wave=wave, **arguments)
         return result

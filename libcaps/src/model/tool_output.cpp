@@ -46,11 +46,13 @@ std::string_view listed_symbol(const SourceLine& line) {
 // The "elf64-amdgpu" of "kernel.o: file format elf64-amdgpu"; empty for any other line.
 std::string_view listed_format(const SourceLine& line) {
   const size_t at = line.code.rfind(k_object_heading);
-  if (at == std::string_view::npos ||
+  if (at == std::string_view::npos || line.kind == SourceLine::Kind::metadata ||
       !trim({line.text.begin(), line.code.begin() + at}).ends_with(':')) {
     return {};
   }
-  return line.code.substr(at + k_object_heading.size());
+  const std::string_view format = line.code.substr(at + k_object_heading.size());
+  const auto is_allowed = [](char c) { return is_word_character(c) || c == '-'; };
+  return std::ranges::all_of(format, is_allowed) ? format : "";
 }
 
 class ToolOutputReader {
