@@ -45,10 +45,14 @@ SINGLE = {"DataType": 0, "DestDataType": 0}
 HALF = {"DataType": 4, "DestDataType": 4, "HighPrecisionAccumulate": True}
 
 # Notes each probe that reaches the assembler from Python, in any process. TensileLite draws its
-# labels at random, so two runs agree only with a seed and a single job.
+# labels at random, so no two runs would agree. Here the draw starts anew for each kernel, which
+# is when a worker unpickles the kernel writer.
 SITECUSTOMIZE = """import random, sys
-random.seed(0)
+labels = random.Random(0)
+random.choice = labels.choice
 def note(event, arguments):
+    if event == "pickle.find_class" and arguments[1] == "KernelWriterAssembly":
+        labels.seed(0)
     if event == "subprocess.Popen" and "amdgcn-amdhsa" in arguments[1] and "-" in arguments[1]:
         with open({log!r}, "a") as log:
             log.write("launch\\n")
@@ -117,7 +121,7 @@ def rocm(tmp_path, monkeypatch):
     monkeypatch.setenv("ROCM_PATH", str(tmp_path / "rocm"))
 
 
-def create_library(folder, name, launcher, targets, jobs):
+def create_library(folder, name, launcher, targets):
     """The sources that TensileCreateLibrary writes, and how many probes it launched."""
     log = Path(f"{name}.log").absolute()
     log.touch()
@@ -127,8 +131,7 @@ def create_library(folder, name, launcher, targets, jobs):
     env = {"PYTHONPATH": path, "PYTHONDONTWRITEBYTECODE": 1, "PYTHONHASHSEED": 0}
     program = folder / "Tensile/bin/TensileCreateLibrary"
     options = ["--no-enumerate", "--generate-sources-and-exit", "--keep-build-tmp"]
-    options += [f"--jobs={jobs}"]
-    options += ["--code-object-version=V5", f"--architecture={';'.join(targets)}"]
+    options += ["--jobs=2", "--code-object-version=V5", f"--architecture={';'.join(targets)}"]
     command = [sys.executable, *launcher, program, *options, Path("logic").absolute(), "out", "HIP"]
     done = run(*command, env=env, timeout=1800)
     # TensileLite's last step looks for the code objects that it was told not to build.
@@ -139,13 +142,13 @@ def create_library(folder, name, launcher, targets, jobs):
     return sources, len(log.read_text().splitlines())
 
 
-def assert_same_kernels(folder, module, targets, count, jobs):
-    ours, our_launches = create_library(folder, "ours", ["-m", module], targets, jobs)
+def assert_same_kernels(folder, module, targets, count):
+    ours, our_launches = create_library(folder, "ours", ["-m", module], targets)
     kernels = [text for name, text in ours.items() if name.endswith(".s")]
     written = [re.search(rb"amdgcn-amd-amdhsa--(\w+)", text)[1].decode() for text in kernels]
     assert len(kernels) == count and set(written) == set(targets)
     assert all(b"s_endpgm" in text for text in kernels)
-    theirs, their_launches = create_library(folder, "theirs", [], targets, jobs)
+    theirs, their_launches = create_library(folder, "theirs", [], targets)
     assert [name for name in {*ours, *theirs} if ours.get(name) != theirs.get(name)] == []
     print(f"{count} kernels are identical, with {their_launches} launches and {our_launches}")
     assert our_launches == 0 and their_launches > 500
@@ -157,7 +160,7 @@ def test_tensile_writes_the_same_kernels(folder, rocm):
         for types in (SINGLE, HALF):
             path, logic = library_logic(target, types)
             path.write_text(json.dumps(logic))
-    assert_same_kernels(folder, "libcaps.tensile", SCHEDULES, count=20, jobs=2)
+    assert_same_kernels(folder, "libcaps.tensile", SCHEDULES, count=20)
 
 
 @pytest.mark.parametrize("folder", [checkout("CAPS_TENSILELITE")])
@@ -166,6 +169,4 @@ def test_tensilelite_writes_the_same_kernels(folder, rocm):
     for target in targets:
         path, logic = library_logic(target, HALF, CustomKernelName="")
         path.write_text("".join(f"- {json.dumps(item)}\n" for item in [*logic, "GridBased"]))
-    assert_same_kernels(folder, "libcaps.rocisa", targets, count=8, jobs=1)
-    sources, launches = create_library(folder, "workers", ["-m", "libcaps.rocisa"], targets, jobs=2)
-    assert sum(name.endswith(".s") for name in sources) == 8 and launches == 0
+    assert_same_kernels(folder, "libcaps.rocisa", targets, count=8)
