@@ -8,7 +8,6 @@
 #include "support/scope_exit.hpp"
 
 #include <cstdlib>
-#include <nlohmann/json.hpp>
 #include <thread>
 
 namespace capsctl {
@@ -61,13 +60,6 @@ void with_context(const api::CommonOptions& options, const std::function<void(Co
   }
 }
 
-// The tree is never freed, which for a large one would take a fifth of the time.
-void print_json(Json json) {
-  static const Json* const kept = new Json(std::move(json));
-  print(dump_json(*kept, 2));
-  print("\n");
-}
-
 [[noreturn]] void finish(bool is_no, const Errors& errors, const Strings& warnings) {
   for (const std::string& warning : warnings) {
     tell(printable(warning));
@@ -99,11 +91,13 @@ template <auto query, auto printer> void run_command(const Command& command, Str
   });
   const bool is_no = says_no(result.value);
   if (options.json) {
-    print_json(
-        result_to_json(decltype(result){std::move(result.value), result.errors, result.warnings}));
-  } else {
-    printer(result.value, request);
+    const JsonDocument json =
+        result_to_json(decltype(result){std::move(result.value), result.errors, result.warnings});
+    print(dump_json(json, 2));
+    print("\n");
+    finish(is_no, result.errors, result.warnings); // before the document is freed, which takes time
   }
+  printer(result.value, request);
   finish(is_no, result.errors, result.warnings);
 }
 

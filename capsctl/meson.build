@@ -1,3 +1,12 @@
+# Binding SQLite's symbols at start-up is a quarter of the time of a cached answer.
+capsctl_libraries = [dependency('smartcols')]
+foreach name : ['sqlite3', 'hiredis']
+  library = dependency(name)
+  archive = cpp.find_library(name, static: true, required: false)
+  is_built_in = archive.found() and get_option('static_libraries')
+  capsctl_libraries += is_built_in ? [archive, library.partial_dependency(compile_args: true)] : library
+endforeach
+
 capsctl = executable('capsctl',
   'command_line.cpp',
   'commands.cpp',
@@ -17,7 +26,7 @@ capsctl = executable('capsctl',
   'print_status.cpp',
   'print_summary.cpp',
   'shown.cpp',
-  dependencies: [core, dependency('smartcols'), dependency('hiredis')],
+  dependencies: [core, capsctl_libraries],
   link_args: lean_link_args,
   link_depends: worker,
   install: true)

@@ -1,5 +1,5 @@
 # Without the sockets, for the fuzzer.
-service_dependencies = [core, dependency('spdlog'), dependency('libsystemd')]
+service_dependencies = [core, sqlite, dependency('spdlog'), dependency('libsystemd')]
 service = declare_dependency(dependencies: service_dependencies, include_directories: '.',
   link_with: static_library('capsd-service', 'log.cpp', 'remote_toolchains.cpp',
     'served_toolchains.cpp', 'service.cpp', dependencies: service_dependencies))

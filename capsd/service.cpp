@@ -17,20 +17,18 @@ namespace {
 
 constexpr std::string_view k_service = "org.varlink.service";
 
-std::string framed(const Json& message) { return dump_json(message) + '\0'; }
-
-Json error_reply(std::string_view interface, std::string_view name, Json parameters) {
-  return {{"error", fmt::format("{}.{}", interface, name)}, {"parameters", std::move(parameters)}};
+// Each reply is made as text, without its NUL.
+std::string error_reply(std::string_view interface, std::string_view name, Json parameters) {
+  return dump_json(Json{{"error", fmt::format("{}.{}", interface, name)},
+                        {"parameters", std::move(parameters)}});
 }
 
-Json error_reply(caps_status status, std::string_view message) {
+std::string error_reply(caps_status status, std::string_view message) {
   return error_reply(k_interface, status_name(status), {{"message", message}});
 }
 
-Json success(Json parameters) {
-  Json reply;
-  reply["parameters"] = std::move(parameters);
-  return reply;
+std::string success(const auto& parameters) {
+  return R"({"parameters":)" + dump_json(parameters) + "}";
 }
 
 size_t lines_in(const Json& list) {
@@ -51,7 +49,7 @@ public:
   Call(Service& service, RemoteToolchains& toolchains, Reply& reply)
       : m_service(service), m_toolchains(toolchains), m_reply(reply) {}
 
-  Json dispatch(const std::string& method, Json parameters) {
+  std::string dispatch(const std::string& method, Json parameters) {
     const size_t dot = std::min(method.rfind('.'), method.size());
     const std::string interface = method.substr(0, dot);
     const std::string name = method.substr(std::min(dot + 1, method.size()));
@@ -66,11 +64,11 @@ public:
     }
     const Operation* operation = find_operation(name);
     if (interface == k_service && name == "GetInfo") {
-      return success({{"vendor", "libcaps"},
-                      {"product", "capsd"},
-                      {"version", k_version},
-                      {"url", "man:capsd(8)"},
-                      {"interfaces", Json::array({k_interface, k_service})}});
+      return success(Json{{"vendor", "libcaps"},
+                          {"product", "capsd"},
+                          {"version", k_version},
+                          {"url", "man:capsd(8)"},
+                          {"interfaces", Json::array({k_interface, k_service})}});
     }
     if (interface == k_service && name == "GetInterfaceDescription") {
       return describe_interface(std::move(parameters));
@@ -84,25 +82,26 @@ public:
       return success(to_json(status()));
     }
     if (interface == k_interface && operation != nullptr && operation->is_served) {
-      return success(perform(*operation, std::move(parameters)));
+      return perform(*operation, std::move(parameters));
     }
     return error_reply(k_service, "MethodNotFound", {{"method", method}});
   }
 
 private:
-  static Json describe_interface(Json parameters) {
+  static std::string describe_interface(Json parameters) {
     std::string name;
     read_arguments(std::move(parameters),
                    {{.name = "interface", .is_required = true, .field = &name}});
     if (name != k_interface && name != k_service) {
       return error_reply(k_service, "InterfaceNotFound", {{"interface", name}});
     }
-    return success({{"description", name == k_service ? k_service_interface : k_caps_interface}});
+    return success(
+        Json{{"description", name == k_service ? k_service_interface : k_caps_interface}});
   }
 
-  Json perform(const Operation& operation, Json parameters) {
+  std::string perform(const Operation& operation, Json parameters) {
     if (operation.reads_driver && !m_toolchains.ask_to_wait()) {
-      return nullptr;
+      return "";
     }
     std::string id;
     read_arguments({{"toolchain", member(parameters, "toolchain")}},
@@ -110,14 +109,15 @@ private:
     parameters.erase("toolchain");
     Context context(m_toolchains, id);
     Errors errors;
-    Json result = operation.run(context, std::move(parameters), errors);
-    if (!errors.empty() && result.contains("targets") && result["targets"].empty()) {
+    const JsonDocument result = operation.run(context, std::move(parameters), errors);
+    const JsonView* targets = result.member("targets");
+    if (!errors.empty() && targets != nullptr && targets->items.empty()) {
       throw Error(*worst_of(errors));
     }
     if (errors.empty() && !operation.reads_driver) {
       m_reply.depends_on = m_toolchains.used();
     }
-    return result;
+    return success(result);
   }
 
   // The fingerprint names the files themselves, so these answers never lapse.
@@ -182,7 +182,7 @@ bool Reply::still_holds() const {
 }
 
 Reply refusal(const std::string& message) {
-  return {framed(error_reply(CAPS_BAD_INPUT, message)), true};
+  return {error_reply(CAPS_BAD_INPUT, message) + '\0', true};
 }
 
 std::optional<Reply> Service::answer(std::string_view request, bool may_wait,
@@ -201,7 +201,7 @@ std::optional<Reply> Service::answer(std::string_view request, bool may_wait,
                     method == fmt::format("{}.Ask", k_interface);
   RemoteToolchains toolchains(m_toolchains, may_wait);
   Reply reply;
-  Json message;
+  std::string message;
   try {
     Json& parameters = call["parameters"];
     parameters = parameters.is_null() ? Json::object() : std::move(parameters);
@@ -223,7 +223,7 @@ std::optional<Reply> Service::answer(std::string_view request, bool may_wait,
   if (toolchains.must_wait()) {
     return std::nullopt;
   }
-  reply.text = member(call, "oneway") == true ? "" : framed(message);
+  reply.text = member(call, "oneway") == true ? "" : std::move(message) + '\0';
   return reply;
 }
 

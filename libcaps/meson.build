@@ -59,7 +59,8 @@ base = declare_dependency(include_directories: private_includes, dependencies: b
     static_library('caps-tables', tables, pic: true, include_directories: private_includes),
   ])
 
-core_dependencies = [base, dependency('sqlite3')]
+sqlite = dependency('sqlite3')
+core_dependencies = [base, sqlite.partial_dependency(compile_args: true)]
 core = declare_dependency(dependencies: core_dependencies,
   link_with: static_library('caps-core', core_sources, generated_source, pic: true, dependencies: core_dependencies))
 
@@ -75,7 +76,7 @@ endif
 
 # nodelete: it registers fork handlers, and may leave a stalled reader thread behind.
 libcaps = shared_library('caps', capi_sources,
-  dependencies: core,
+  dependencies: [core, sqlite],
   link_args: lean_link_args + ['-Wl,-z,nodelete,-z,now',
     '-Wl,--version-script=' + meson.current_source_dir() / 'libcaps.map'],
   link_depends: ['libcaps.map', worker],

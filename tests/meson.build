@@ -15,7 +15,7 @@ unit_main = static_library('unit-main', 'unit/main.cpp', dependencies: dependenc
 test('internals', executable('test-internals',
   'unit/assembly.cpp', 'unit/catalogue.cpp', 'unit/constants.cpp',
   'unit/store.cpp', 'unit/targets.cpp',
-  link_whole: unit_main, dependencies: [core, dependency('doctest')]))
+  link_whole: unit_main, dependencies: [core, sqlite, dependency('doctest')]))
 
 # As a user would: the public headers, and the oldest standards that they promise.
 test('api', executable('test-api', 'unit/api.cpp', 'unit/guest.cpp', 'unit/sources.cpp',

@@ -6,7 +6,6 @@
 #include "support/hash.hpp"
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 #include <sys/utsname.h>
 
 namespace capsctl {
@@ -35,7 +34,7 @@ void add_devices(Context& context, api::HostRecord& record) {
 
 // Returns their digest. They must last as long as the longest-lived host that names them.
 std::string store_answers(Redis& redis, api::SnapshotEntries answers, uint32_t expiry) {
-  const std::string text = dump_json(to_json(std::move(answers)).at("targets"));
+  const std::string text = dump_json(*to_json(std::move(answers)).member("targets"));
   std::string name = digest(text).substr(0, 16);
   const std::string key = fmt::format("{}{}", k_answers_prefix, name);
   const std::string seconds = std::to_string(uint64_t{expiry} + 60);

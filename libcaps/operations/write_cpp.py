@@ -60,7 +60,7 @@ def json_members() -> str:
     text = ""
     for record in RECORDS:
         text += f"void for_each_member(api::{record.type_name()}& record, auto visit) {{\n"
-        # In the order of their names, so that each goes at the end of its JSON object.
+        # In the order of their names, which is the order in JSON.
         for member in sorted(record.members(), key=lambda member: member.json_name):
             presence = "omitted" if member.is_omitted else "always"
             text += f'  visit("{member.json_name}", record.{member.name}, Presence::{presence});\n'
@@ -71,8 +71,8 @@ def json_members() -> str:
 def json_instances() -> str:
     results = {operation.Result for operation in OPERATIONS}
     return "".join(
-        (f"template Json result_to_json(Partial<{name}>);\n" if record in results else "")
-        + (f"template Json to_json({name});\n" if record.is_stored else "")
+        (f"template JsonDocument result_to_json(Partial<{name}>);\n" if record in results else "")
+        + (f"template JsonDocument to_json({name});\n" if record.is_stored else "")
         + (f"template {name} from_json(Json);\n" if record.is_stored else "")
         for record in RECORDS
         for name in [f"api::{record.type_name()}"]

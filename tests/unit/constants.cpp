@@ -23,7 +23,8 @@ public:
 private:
   std::string ask(const Question& question) {
     const std::array questions{&question};
-    return dispatch(m_pool, m_toolchain, m_description, questions, std::chrono::seconds(60))[0].value();
+    return dispatch(m_pool, m_toolchain, m_description, questions, std::chrono::seconds(60))[0]
+        .value();
   }
 
   WorkerPool m_pool;

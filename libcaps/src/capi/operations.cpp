@@ -1,4 +1,4 @@
-// The C API's operations, and the trees that they return. A caps_value is a Json.
+// The C API's operations, and the trees that they return. A caps_value is a JsonView.
 #include "wire/operations.hpp"
 
 #include "capi/guard.hpp"
@@ -12,12 +12,19 @@ using namespace libcaps;
 
 namespace {
 
-const Json& json_of(const caps_value* value) {
-  static const auto* const none = new Json(); // the host's threads may outlive our destructors
-  return value != nullptr ? *reinterpret_cast<const Json*>(value) : *none;
+const JsonView& view_of(const caps_value* value) {
+  static const auto* const none = new JsonView(); // the host's threads may outlive our destructors
+  return value != nullptr ? *reinterpret_cast<const JsonView*>(value) : *none;
 }
 
-const caps_value* handle_of(const Json& json) { return reinterpret_cast<const caps_value*>(&json); }
+const caps_value* handle_of(const JsonView* view) {
+  return reinterpret_cast<const caps_value*>(view);
+}
+
+const std::string* string_of(const caps_value* value) {
+  const auto* text = std::get_if<const std::string*>(&view_of(value).value);
+  return text != nullptr ? *text : nullptr;
+}
 
 // `run` takes a context and a list for errors, and gives a result as JSON.
 template <typename Run> caps_status call(caps_toolchain* toolchain, caps_value** result, Run run) {
@@ -27,7 +34,8 @@ template <typename Run> caps_status call(caps_toolchain* toolchain, caps_value**
     Context context = toolchain != nullptr ? toolchain->context()
                                            : Context(defaults.emplace(std::make_shared<Engine>()));
     Errors errors;
-    *result = reinterpret_cast<caps_value*>(new Json(run(context, errors)));
+    JsonView* document = new JsonDocument(run(context, errors));
+    *result = reinterpret_cast<caps_value*>(document);
     if (const Error* worst = worst_of(errors)) {
       throw Error(*worst);
     }
@@ -129,73 +137,49 @@ caps_status caps_devices(const char* sysroot, caps_value** result) {
   });
 }
 
-caps_type caps_value_type(const caps_value* value) {
-  switch (json_of(value).type()) {
-  case Json::value_t::null:
-    return CAPS_NULL;
-  case Json::value_t::boolean:
-    return CAPS_BOOLEAN;
-  case Json::value_t::string:
-    return CAPS_STRING;
-  case Json::value_t::array:
-    return CAPS_ARRAY;
-  case Json::value_t::object:
-    return CAPS_OBJECT;
-  default:
-    return CAPS_NUMBER;
-  }
-}
+caps_type caps_value_type(const caps_value* value) { return view_of(value).type; }
 
 size_t caps_value_size(const caps_value* value) {
-  const Json& json = json_of(value);
-  if (const auto* text = json.get_ptr<const std::string*>()) {
-    return text->size();
-  }
-  return json.is_structured() ? json.size() : 0;
+  const std::string* text = string_of(value);
+  return text != nullptr ? text->size() : view_of(value).items.size();
 }
 
 const caps_value* caps_value_member(const caps_value* value, const char* name) {
-  const Json& json = json_of(value);
-  const auto found = name != nullptr ? json.find(std::string_view(name)) : json.end();
-  return found != json.end() ? handle_of(*found) : nullptr;
+  return name != nullptr ? handle_of(view_of(value).member(name)) : nullptr;
 }
 
 const caps_value* caps_value_item(const caps_value* value, size_t index) {
-  const Json& json = json_of(value);
-  if (!json.is_structured() || index >= json.size()) {
-    return nullptr;
-  }
-  return handle_of(json.is_array() ? json[index]
-                                   : *std::next(json.begin(), static_cast<ptrdiff_t>(index)));
+  const auto& items = view_of(value).items;
+  return index < items.size() ? handle_of(&items[index]) : nullptr;
 }
 
 const char* caps_value_name(const caps_value* value, size_t index) {
-  const Json& json = json_of(value);
-  return json.is_object() && index < json.size()
-             ? std::next(json.begin(), static_cast<ptrdiff_t>(index)).key().c_str()
-             : nullptr;
+  return view_of(caps_value_item(value, index)).name;
 }
 
 const char* caps_value_string(const caps_value* value) {
-  const auto* text = json_of(value).get_ptr<const std::string*>();
+  const std::string* text = string_of(value);
   return text != nullptr ? text->c_str() : nullptr;
 }
 
 caps_status caps_value_integer(const caps_value* value, int64_t* number) {
   return guarded([&] {
-    const Json& json = json_of(value);
-    if (!json.is_number() && !json.is_boolean()) {
-      throw Error(CAPS_BAD_INPUT, "the value is {}, not a number", json.type_name());
+    const JsonView& view = view_of(value);
+    if (view.type != CAPS_NUMBER && view.type != CAPS_BOOLEAN) {
+      throw Error(CAPS_BAD_INPUT, "the value is {}, not a number", quote(dump_json(view)));
     }
+    const auto* real = std::get_if<double>(&view.value);
     *required(number, "number") =
-        json.is_boolean() ? static_cast<int64_t>(json.get<bool>()) : json.get<int64_t>();
+        real != nullptr ? static_cast<int64_t>(*real) : std::get<int64_t>(view.value);
   });
 }
 
 char* caps_value_json(const caps_value* value) {
   char* text = nullptr;
-  guarded([&] { text = strdup(dump_json(json_of(value)).c_str()); });
+  guarded([&] { text = strdup(dump_json(view_of(value)).c_str()); });
   return text;
 }
 
-void caps_value_free(caps_value* result) { delete reinterpret_cast<Json*>(result); }
+void caps_value_free(caps_value* result) {
+  delete static_cast<JsonDocument*>(reinterpret_cast<JsonView*>(result));
+}

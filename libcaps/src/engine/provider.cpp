@@ -47,7 +47,7 @@ Provider::instruction_sets_on_chip(std::span<const Target> targets) {
 }
 
 void Provider::require(const Target& target) {
-  const Description toolchain = description();
+  const Description& toolchain = description();
   if (!toolchain.knows(target.processor)) {
     throw Error(*values({&target, 1})[0].error());
   }

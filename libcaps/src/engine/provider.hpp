@@ -16,7 +16,7 @@ class Provider {
 public:
   virtual ~Provider() = default;
 
-  virtual Description description() = 0;
+  virtual const Description& description() = 0;
   virtual std::string path() = 0;
 
   // What an answer says of where it came from.

@@ -13,15 +13,14 @@ namespace {
 class SnapshotProvider final : public Provider {
 public:
   explicit SnapshotProvider(const std::string& path)
-      : m_path(path), m_snapshot(read_snapshot(path)) {}
-
-  Description description() override {
-    Description description{"", "snapshot", m_snapshot.toolchain.version};
+      : m_path(path), m_snapshot(read_snapshot(path)),
+        m_description{"", "snapshot", m_snapshot.toolchain.version} {
     for (const Target& target : all_targets()) {
-      description.targets.push_back(target.processor);
+      m_description.targets.push_back(target.processor);
     }
-    return description;
   }
+
+  const Description& description() override { return m_description; }
 
   std::string path() override { return m_path; }
 
@@ -130,6 +129,7 @@ private:
 
   std::string m_path;
   Snapshot m_snapshot;
+  Description m_description;
 };
 
 } // namespace

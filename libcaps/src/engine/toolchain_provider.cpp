@@ -8,8 +8,12 @@
 
 namespace libcaps {
 
+const Description& ToolchainProvider::description() {
+  return m_description ? *m_description : m_description.emplace(m_toolchains.describe(*m_session));
+}
+
 api::Toolchain ToolchainProvider::identity() {
-  const Description described = description();
+  const Description& described = description();
   return {described.id, described.kind, path(), described.version,
           unless_empty(m_session->toolchain().launcher)};
 }
@@ -145,7 +149,7 @@ Error ToolchainProvider::unsupported(const std::string& processor) {
   if (knowing.empty() && find_processor(processor) == nullptr) {
     return not_a_target(processor);
   }
-  const Description own = description();
+  const Description& own = description();
   return {CAPS_UNSUPPORTED_TARGET,
           "{} {} ({}) does not know {}{}",
           own.kind,

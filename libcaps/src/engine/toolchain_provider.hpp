@@ -11,7 +11,7 @@ public:
   ToolchainProvider(std::shared_ptr<Session> session, Toolchains& toolchains)
       : m_session(std::move(session)), m_toolchains(toolchains) {}
 
-  Description description() override { return m_toolchains.describe(*m_session); }
+  const Description& description() override;
   std::string path() override { return m_session->toolchain().path; }
   api::Toolchain identity() override;
   std::vector<Target> all_targets() override;
@@ -28,6 +28,7 @@ private:
 
   std::shared_ptr<Session> m_session;
   Toolchains& m_toolchains;
+  std::optional<Description> m_description;
   std::vector<std::shared_ptr<Session>> m_installed; // found when an error first needs them
 };
 

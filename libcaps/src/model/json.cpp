@@ -16,41 +16,45 @@ template <typename T> constexpr bool k_is_list = requires(T list) { list.emplace
 template <typename T>
 constexpr bool k_is_plain = std::is_arithmetic_v<T> || std::is_same_v<T, std::string>;
 
-// Leaves `value` without its texts.
-template <typename T> Json take_json(T& value) {
-  if constexpr (k_is_plain<T>) {
-    return std::move(value);
-  } else if constexpr (std::is_same_v<T, std::monostate>) {
-    return nullptr;
+template <typename T> void fill_view(T& value, JsonView& view) {
+  if constexpr (std::is_same_v<T, std::string>) {
+    view.type = CAPS_STRING;
+    view.value = &value;
+  } else if constexpr (std::is_arithmetic_v<T>) {
+    view.type = std::is_same_v<T, bool> ? CAPS_BOOLEAN : CAPS_NUMBER;
+    view.value = std::conditional_t<std::is_integral_v<T>, int64_t, double>(value);
   } else if constexpr (std::is_same_v<T, Scalar>) {
-    return std::visit([](auto& held) { return take_json(held); }, value);
+    std::visit([&view](auto& held) { fill_view(held, view); }, value);
   } else if constexpr (k_is_optional<T>) {
-    return value ? take_json(*value) : Json();
+    if (value) {
+      fill_view(*value, view);
+    }
   } else if constexpr (k_is_list<T>) {
-    Json::array_t items;
-    items.reserve(value.size());
+    view.type = CAPS_ARRAY;
+    view.items.reserve(value.size());
     for (auto& item : value) {
-      items.push_back(take_json(item));
+      fill_view(item, view.items.emplace_back());
     }
-    return items;
   } else if constexpr (k_is_map<T>) {
-    Json::object_t members;
-    while (!value.empty()) {
-      auto member = value.extract(value.begin());
-      members.emplace_hint(members.end(), std::move(member.key()), take_json(member.mapped()));
+    view.type = CAPS_OBJECT;
+    view.items.reserve(value.size());
+    for (auto& [name, item] : value) {
+      fill_view(item, view.items.emplace_back(JsonView{name.c_str()}));
     }
-    return members;
-  } else {
-    Json::object_t members;
-    for_each_member(value, [&members](const char* name, auto& field, Presence presence) {
-      if constexpr (k_is_optional<std::remove_reference_t<decltype(field)>>) {
-        if (presence == Presence::omitted && !field) {
-          return;
-        }
-      }
-      members.emplace_hint(members.end(), name, take_json(field));
-    });
-    return members;
+  } else if constexpr (!std::is_same_v<T, std::monostate>) {
+    view.type = CAPS_OBJECT;
+    size_t count = 0;
+    for_each_member(value, [&count](const char*, auto&, Presence) { ++count; });
+    view.items.reserve(view.items.size() + count);
+    for_each_member(value,
+                    [&view]<typename Field>(const char* name, Field& field, Presence presence) {
+                      if constexpr (k_is_optional<Field>) {
+                        if (presence == Presence::omitted && !field) {
+                          return;
+                        }
+                      }
+                      fill_view(field, view.items.emplace_back(JsonView{name}));
+                    });
   }
 }
 
@@ -130,14 +134,16 @@ template <typename T> void read_json(Json& json, T& value, const JsonPath& path)
   }
 }
 
-void add_shortfalls(Json& json, const Errors& errors, const Strings& warnings) {
+api::Shortfalls shortfalls_of(const Errors& errors, const Strings& warnings) {
+  api::Shortfalls shortfalls;
   for (const Error& error : errors) {
-    api::Failure failure{status_name(error.status()), error.what()};
-    json["errors"].push_back(take_json(failure));
+    auto& listed = shortfalls.errors ? *shortfalls.errors : shortfalls.errors.emplace();
+    listed.push_back({status_name(error.status()), error.what()});
   }
   if (!warnings.empty()) {
-    json["warnings"] = warnings;
+    shortfalls.warnings = warnings;
   }
+  return shortfalls;
 }
 
 void read_argument(Json& json, const Argument& argument) {
@@ -154,15 +160,25 @@ void read_argument(Json& json, const Argument& argument) {
 
 } // namespace
 
-template <typename T> Json result_to_json(Partial<T> result) {
-  Json json = take_json(result.value);
+template <typename T> JsonDocument result_to_json(Partial<T> result) {
+  const auto kept = std::make_shared<std::pair<T, api::Shortfalls>>(
+      std::move(result.value), shortfalls_of(result.errors, result.warnings));
+  JsonDocument document{{}, kept};
+  fill_view(kept->first, document);
   if constexpr (!std::is_same_v<T, api::SnapshotResult>) { // that is the content of a file
-    add_shortfalls(json, result.errors, result.warnings);
+    fill_view(kept->second, document);
+    std::ranges::sort(document.items, {},
+                      [](const JsonView& item) { return std::string_view(item.name); });
   }
-  return json;
+  return document;
 }
 
-template <typename T> Json to_json(T value) { return take_json(value); }
+template <typename T> JsonDocument to_json(T value) {
+  const auto kept = std::make_shared<T>(std::move(value));
+  JsonDocument document{{}, kept};
+  fill_view(*kept, document);
+  return document;
+}
 
 template <typename T> T from_json(Json json) {
   T value;

@@ -2,15 +2,16 @@
 #pragma once
 
 #include "api.hpp"
+#include "model/json_view.hpp"
 #include "support/json.hpp"
 
 namespace libcaps {
 
-// With its errors and warnings among its members. It takes the texts over, so move a result in.
-template <typename T> Json result_to_json(Partial<T> result);
+// With its errors and warnings among its members. The document keeps the result, so move that in.
+template <typename T> JsonDocument result_to_json(Partial<T> result);
 
 // For the records that are declared as stored.
-template <typename T> Json to_json(T value);
+template <typename T> JsonDocument to_json(T value);
 
 // Members that it does not know are passed over,
 // since a newer libcaps may have written them. Throws CAPS_BAD_INPUT, naming the place at fault.

@@ -4,6 +4,7 @@ model_sources = files(
   'assembler_options.cpp',
   'diagnostics.cpp',
   'json.cpp',
+  'json_view.cpp',
   'source.cpp',
   'tool_output.cpp',
 )

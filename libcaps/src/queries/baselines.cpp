@@ -14,7 +14,7 @@ namespace {
 
 // Of those of `wanted` that the provider knows. Any other failure throws.
 Snapshot snapshot_of_known(Provider& provider, std::vector<Target> wanted, bool with_isa) {
-  const Description toolchain = provider.description();
+  const Description& toolchain = provider.description();
   std::erase_if(wanted, [&](const Target& target) { return !toolchain.knows(target.processor); });
   return make_snapshot(provider, wanted, with_isa);
 }

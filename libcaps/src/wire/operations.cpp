@@ -15,7 +15,7 @@ Arguments those_allowed(Arguments arguments, const Context& context) {
   return arguments;
 }
 
-template <auto query> Json run_with_json(Context& context, Json given, Errors& errors) {
+template <auto query> JsonDocument run_with_json(Context& context, Json given, Errors& errors) {
   RequestOf<query> request;
   read_arguments(std::move(given), those_allowed(arguments_of(request), context));
   auto result = perform(query, context, request);

@@ -13,7 +13,7 @@ struct Operation {
 
   // Checks the arguments, and throws if there is no answer at all. The answers that are missing
   // among others are in the result, and in `errors` too.
-  Json (*run)(Context& context, Json arguments, Errors& errors);
+  JsonDocument (*run)(Context& context, Json arguments, Errors& errors);
 };
 
 const Operation* find_operation(std::string_view name);
