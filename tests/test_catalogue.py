@@ -86,7 +86,7 @@ def test_a_processor_that_only_the_toolchain_knows_is_not_left_out(catalogue):
             path.read_text(),
             flags=re.M | re.S,
         )
-        path.write_text(text.replace('"gfx1151"', '"gfx1150"'))
+        path.write_text(text.replace('"gfx1151"', '"gfx1154"'))
     capsctl = catalogue.link()
     done = capsctl("show", "all", "--json")
     shown = json.loads(done.stdout)

@@ -9,6 +9,7 @@ namespace {
 
 void add_target(const Target& target, const Values& values, api::ShowResult& shown) {
   const std::string name = target.name();
+  const bool lacks_constants = takes_constants_from_toolchain(target.entry);
   shown.targets[name] = capabilities_of(values);
   for (const Key& key : k_keys) {
     const Value value = values[index_of(key)];
@@ -21,7 +22,7 @@ void add_target(const Target& target, const Values& values, api::ShowResult& sho
     }
     if (value == k_unknown && key.rule != Rule::device) {
       shown.not_known[name].push_back(name_in_answer(key, values));
-    } else if (!is_bare(key) && is_derived(key, target, values)) {
+    } else if (lacks_constants && !is_bare(key) && is_derived(key, target, values)) {
       shown.derived[name].push_back(qualified_name(key));
     }
   }

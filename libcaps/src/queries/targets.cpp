@@ -48,8 +48,11 @@ Targets those_with_instruction(Provider& provider, const std::string& name, cons
 
 Targets those_with(Provider& provider, const std::string& name, const Targets& targets,
                    Errors& errors) {
-  const bool is_instruction =
-      find_key(name) == nullptr && is_mnemonic(lower(name)) && contains(name, "_");
+  // Some keys say only that the instruction of their name exists, which is quicker to ask alone.
+  const Key* key = find_key(name);
+  const bool is_instruction = key == nullptr ? is_mnemonic(lower(name)) && contains(name, "_")
+                                             : has_own_probes(*key) && is_listed_mnemonic(name) &&
+                                                   provider.description().kind != "snapshot";
   return is_instruction ? those_with_instruction(provider, name, targets, errors)
                         : those_with_key(provider, key_named(name), targets, errors);
 }
