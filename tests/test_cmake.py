@@ -4,7 +4,7 @@ import os
 import shutil
 
 import pytest
-from harness import BUILD, LIBLLVM, ROOT, link, run
+from harness import BUILD, COMGR, LIBLLVM, ROOT, link, run
 
 pytestmark = pytest.mark.unsanitized
 
@@ -114,3 +114,17 @@ def test_a_toolchain_replaced_by_an_older_file_is_noticed(generator, project, tm
     assert run("out/user").returncode == 0
     again = project.build()
     assert "user.c" not in again and "Configuring" not in again
+
+
+def test_a_build_rechecks_the_default_toolchain_that_was_configured(project, tmp_path):
+    link(tmp_path / "rocm/lib/libamd_comgr.so.2", COMGR)
+    project.write("libcaps_capabilities(TARGETS gfx90a)\nadd_custom_target(user)")
+    assert "default toolchain, comgr" in project.configure(ROCM_PATH=tmp_path / "rocm")
+    assert "has changed" not in project.build()  # which runs without the variable
+
+
+@pytest.mark.parametrize("function", ["libcaps_capabilities(", "libcaps_filter_targets(kept "])
+@pytest.mark.parametrize("argument", ["TOOLCHAIN ${cc}", "SNAPSHOT ${cc}", 'TOOLCHAIN "${unset}"'])
+def test_a_toolchain_that_was_not_found_is_not_the_default(function, argument, project):
+    project.write(f"find_program(cc no-such-clang)\n{function}TARGETS gfx90a {argument})")
+    assert "which names nothing" in project.configure(status=1)

@@ -9,6 +9,12 @@ macro(_libcaps_parse_arguments first usage one_value_keywords list_keywords)
   if(given_UNPARSED_ARGUMENTS OR NOT given_TARGETS)
     message(FATAL_ERROR "usage: ${usage} [TOOLCHAIN toolchain | SNAPSHOT file])")
   endif()
+  # What find_program did not find, or a variable that is not set, must not mean the default.
+  foreach(keyword TOOLCHAIN SNAPSHOT)
+    if(keyword IN_LIST ARGV AND NOT given_${keyword})
+      message(FATAL_ERROR "libcaps: ${keyword} is '${given_${keyword}}', which names nothing")
+    endif()
+  endforeach()
   list(TRANSFORM given_WITH PREPEND "--with=")
 endmacro()
 
