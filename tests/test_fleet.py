@@ -147,3 +147,21 @@ def test_filters_take_bare_keys_and_families(farm):
     assert hosts("--target", "gfx950", "--with", "archCaps.HasFP8_OCP") == []
     assert hosts("--target", "gfx115X-all") == ["gpu", "new", "old"]
     assert hosts("--device", "MI300X") == ["gpu"]
+
+
+def test_a_host_must_know_every_target_that_is_named(farm):
+    assert hosts("--target", "gfx942") == ["gpu", "new", "old"]
+    assert hosts("--target", "gfx942,gfx950") == ["gpu", "new"]
+
+
+def test_hosts_are_not_called_the_same_while_one_cannot_be_read(redis):
+    publish("fine")
+    assert result("fleet", "--drift")["same"]
+    redis("SET", "libcaps:1:host:torn", "{")
+    assert result("fleet", "--drift", status=3)["same"] is None
+
+
+@pytest.mark.parametrize("target", ["gfx11-generic", "gfx700"])
+def test_a_target_that_no_host_publishes_is_not_a_no(target, redis):
+    publish("able")
+    assert f"no answers for {target}" in capsctl("fleet", "--target", target, status=3).stderr

@@ -22,6 +22,15 @@ WantedTargets wanted_targets(const std::optional<std::string>& list) {
     if (std::holds_alternative<TargetWord>(item)) {
       throw Error(CAPS_BAD_INPUT, "`all` and `native` differ from host to host; name targets");
     }
+    // Hosts publish the targets of `all`, so for any other each host would seem to say no.
+    if (const auto* target = std::get_if<Target>(&item);
+        target != nullptr &&
+        (precedes(target->processor, "gfx800") || target->processor.ends_with("-generic"))) {
+      throw Error(CAPS_NOT_KNOWN,
+                  "hosts publish no answers for {}, or for any target that is generic or older "
+                  "than gfx8",
+                  target->processor);
+    }
     const auto* family = std::get_if<Family>(&item);
     wanted.push_back(family != nullptr ? family->members : std::vector{std::get<Target>(item)});
   }
