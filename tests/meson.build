@@ -26,6 +26,8 @@ test('api', executable('test-api', 'unit/api.cpp', 'unit/guest.cpp', 'unit/sourc
 executable('c-client', 'stand_ins/c_client.c', c_args: '-pedantic',
   dependencies: [libcaps_dep, dependency('dl')])
 
+executable('replay-request', 'fuzz/replay_request.cpp', 'fuzz/request.cpp', dependencies: service)
+
 if not is_sanitized
   subdir('bench')
 endif

@@ -39,3 +39,12 @@ def test_no_input_breaks_the_parser(parser, tmp_path):
     options = ["-seed=1", "-runs=20000", "-max_total_time=8", "-max_len=512", "corpus"]
     done = run(BUILD / f"tests/fuzz-{parser}", *options, errors="replace", check=True)
     assert "DONE" in done.stderr
+
+
+def test_the_seed_of_ask_reaches_the_parser_of_questions():
+    def reply(request):
+        return run(BUILD / "tests/replay-request", input=request, text=False, check=True).stdout
+
+    (seed,) = (seed for seed in SEEDS["request"] if b".Ask" in seed)
+    assert reply(seed).startswith(b'{"parameters":')
+    assert b"is not a question that the daemon takes" in reply(seed.replace(b"l-gfx", b"?-gfx"))
