@@ -134,3 +134,27 @@ def test_an_unreadable_baseline_is_an_error_and_is_not_overwritten(damage, words
 def test_a_missing_baseline_is_an_error():
     for options in ([], ["--update"]):
         assert "gone.json" in capsctl("check", "gone.json", *options, status=2).stderr
+
+
+def with_instructions(path, change, complete=True):
+    """Saves a snapshot of gfx942 whose list of instructions has been changed."""
+    snapshot = result("snapshot", "gfx942", "--isa")
+    entry = snapshot["targets"]["gfx942"]
+    entry.update(isa=change(entry["isa"]), isaComplete=complete)
+    path.write_text(json.dumps(snapshot))
+    return path
+
+
+def test_the_order_of_a_snapshots_instructions_does_not_matter(tmp_path):
+    path = with_instructions(tmp_path / "s.json", lambda names: names[::-1])
+    capsctl("has", "gfx942", "s_nop", "v_add_f32", "--snapshot", path)
+    assert result("check", path)["same"]
+
+
+def test_an_instruction_that_a_wrapper_cannot_show_is_neither_same_nor_gone(tmp_path):
+    whole = with_instructions(tmp_path / "whole.json", lambda names: [*names, "v_of_llvm_24"])
+    wrapped = with_instructions(tmp_path / "wrapped.json", list, complete=False)
+    for sides in ((whole, wrapped), (wrapped, whole)):
+        found = result("diff", *sides, "--isa", status=3)
+        assert not found["same"] and found["instructions"] == []
+        assert "cannot be compared" in found["errors"][0]["message"]

@@ -135,3 +135,9 @@ def test_the_callers_limits_change_no_answer(limit):
     line = "s_mov_b32 s0, " + "(" * 500 + "1" + ")" * 500
     done = run("sh", "-c", f'ulimit {limit}; exec {CAPSCTL} asm all "$0"', line, check=True)
     assert done.stdout.count("accepted") == 38
+
+
+def test_an_assembler_that_stops_early_gives_no_verdict_on_the_rest(tmp_path):
+    toolchain = script(tmp_path / "clang", LISTS + 'sed /v_mfma/q | clang-22 "$@"')
+    done = capsctl("get", "gfx900", "HasWMMA", "--toolchain", toolchain, status=3)
+    assert "stopped before the end of its input" in done.stderr

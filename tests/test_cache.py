@@ -204,7 +204,7 @@ def test_stats_prune_and_clear(store):
     assert result("cache", "prune")["removed"] == 5
     assert result("cache", "prune", "--size", "24K")["bytes"] <= 24576
     assert result("cache", "clear")["answers"] == 0
-    assert "not stats, prune or clear" in capsctl("cache", "wipe", status=2).stderr
+    assert "one of stats, prune, clear" in capsctl("cache", "wipe", status=2).stderr
 
 
 def test_status_in_prometheus_format(store):
@@ -220,3 +220,9 @@ def test_the_evidence_does_not_depend_on_what_was_probed_before():
     capsctl("show", "all")
     for key in ("HasScalarStore", "HasWMMA_V3_f64", "v_dot2c_f32_bf16"):
         assert result("explain", "gfx950", key) == result("explain", "gfx950", key, "--no-cache")
+
+
+def test_a_file_that_others_can_write_to_is_not_trusted(store):
+    store.chmod(0o666)
+    assert get("gfx942", "HasMFMA") == 1
+    assert counters()["probes"] == 2 and "not a private" in problems()

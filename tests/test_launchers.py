@@ -233,3 +233,18 @@ def test_a_handle_lapses_when_its_launcher_would_choose_again(
     assert lapses(clang, lambda: monkeypatch.setenv("CCACHE_COMPILER", "clang-22"))
     assert lapses("hipcc", lambda: monkeypatch.setenv("ROCM_PATH", str(rocm)))
     assert lapses("hipcc", lambda: clang_folder(rocm / "llvm/bin", 22))
+
+
+def test_a_hipcc_with_an_unknown_program_before_its_clang_is_run_as_named(tmp_path):
+    # Debian 12's hipcc has no HIP_CLANG_LAUNCHER, so this stands in for a newer one.
+    hipcc = tmp_path / "hipcc"
+    hipcc.write_text(
+        "#!/usr/bin/perl\n"
+        f'my @command = ($ENV{{HIP_CLANG_LAUNCHER}}, "{CLANG[19]}", @ARGV);\n'
+        'print "hipcc-cmd: @command\\n" if $ENV{HIPCC_VERBOSE};\n'
+        "exec @command;\n"
+    )
+    hipcc.chmod(0o755)
+    assert toolchain_of(hipcc, HIP_CLANG_LAUNCHER=CCACHE)["launcher"] == str(hipcc)
+    other = script(tmp_path / "other", f'shift; exec {CLANG[22]} "$@"')
+    assert major_behind(hipcc, HIP_CLANG_LAUNCHER=other) == 22
