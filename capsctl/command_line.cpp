@@ -16,7 +16,10 @@ bool has_word(const Strings& words, std::string_view word) {
   return std::ranges::count(words, word) > 0;
 }
 
-bool wants_help(const Strings& words) { return has_word(words, "--help") || has_word(words, "-h"); }
+bool wants_help(const Strings& words) {
+  const Strings own(words.begin(), std::ranges::find(words, "--"));
+  return has_word(own, "--help") || has_word(own, "-h");
+}
 
 const Command& command_named(const std::string& name) {
   const auto found = std::ranges::find(all_commands(), lower(name), &Command::name);

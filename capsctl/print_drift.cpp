@@ -6,6 +6,13 @@
 namespace capsctl {
 namespace {
 
+std::string change_in_words(const api::MacroChange& change) {
+  if (change.from && change.to) {
+    return fmt::format("{} -> {}", *change.from, *change.to);
+  }
+  return change.to ? "added as " + shown(change.to) : "gone, was " + shown(change.from);
+}
+
 std::string change_in_words(const api::KeyChange& change) {
   const auto side = [](std::optional<Value> value) { return value ? shown(value) : "not known"; };
   if (change.not_known || (change.from && change.to)) {
@@ -27,6 +34,16 @@ void print_changes(const api::Differences& differences, std::string_view indent)
   ByName<Strings> targets_of;
   for (const api::KeyChange& change : differences.changes) {
     targets_of[change.key + ": " + change_in_words(change)].push_back(change.target);
+  }
+  for (const api::InstructionChanges& set : differences.builtins) {
+    for (const auto& [names, label] : {std::pair(&set.added, ": added"), {&set.gone, ": gone"}}) {
+      for (const std::string& name : *names) {
+        targets_of[name + label].push_back(set.target);
+      }
+    }
+  }
+  for (const api::MacroChange& change : differences.macros) {
+    targets_of[change.macro + ": " + change_in_words(change)].push_back(change.target);
   }
   for (const auto& [change, targets] : targets_of) {
     print_line("{}{}  ({})", indent, change, shown(targets));

@@ -43,6 +43,20 @@ void print_verdict(const std::string& target, const api::Verdict& verdict, bool 
   }
 }
 
+std::string why_lacking(const api::Existence& entry) {
+  if (entry.stage == "frontEnd") {
+    return "front end: " + shown(entry.message);
+  }
+  if (entry.stage) {
+    return fmt::format("back end: {}; it needs {}", shown(entry.message),
+                       entry.needs ? *entry.needs + ", which is not enough" : "no target feature");
+  }
+  if (entry.status == "notOnThisGpu") {
+    return "not on this GPU";
+  }
+  return entry.status == "noSuchBuiltin" ? "no such builtin" : "no such instruction";
+}
+
 template <typename T> bool any_entry(const ByName<std::vector<T>>& by_target, auto holds) {
   return std::ranges::any_of(
       by_target, [&](const auto& item) { return std::ranges::any_of(item.second, holds); });
@@ -69,9 +83,8 @@ bool says_no(const api::AssembleResult& result) {
 void print_has(const api::HasResult& result, const api::HasRequest& /*request*/) {
   for (const std::string& target : targets_in_order(result.targets)) {
     for (const api::Existence& entry : result.targets.at(target)) {
-      const char* no =
-          entry.status == "notOnThisGpu" ? "no (not on this GPU)" : "no (no such instruction)";
-      print_line("{}  {}  {}", target, entry.mnemonic, entry.exists ? "yes" : no);
+      print_line("{}  {}  {}", target, entry.mnemonic,
+                 entry.exists ? "yes" : fmt::format("no ({})", why_lacking(entry)));
     }
   }
 }

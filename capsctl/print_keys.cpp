@@ -13,6 +13,13 @@ void print_explain(const api::ExplainResult& result, const api::ExplainRequest& 
              result.value ? shown(result.value) : "absent");
   print("\n");
   print_line("meaning    {}", result.meaning);
+  if (const auto& builtin = result.builtin; builtin && builtin->signature) {
+    print_line("signature  {}", *builtin->signature);
+    print_line("needs      {}", builtin->needs.value_or("no target feature"));
+    if (builtin->stage) {
+      print_line("refused    in the {} end", builtin->stage == "frontEnd" ? "front" : "back");
+    }
+  }
   if (const auto& other = result.other) {
     print_line("unlike     {}, which {}: {}", other->key,
                other->value ? "is " + shown(other->value) : "has no value", other->meaning);

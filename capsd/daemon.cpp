@@ -6,6 +6,7 @@
 #include "engine/toolchain_provider.hpp"
 #include "listener.hpp"
 #include "log.hpp"
+#include "queries/context.hpp"
 
 #include <csignal>
 #include <malloc.h>
@@ -42,6 +43,7 @@ public:
 
   ~Daemon() {
     m_warms = false;
+    m_is_stopping = true;
     m_upkeep.stop();
     m_warming.stop();
     sd_event_source_unref(m_heartbeat);
@@ -91,6 +93,10 @@ private:
     m_engine->store()->set_limit(m_settings.cache_size);
     m_engine->workers().set_limits(m_settings.workers, m_settings.worker_idle);
     m_connections.calls().set_workers(m_settings.workers);
+    {
+      const std::lock_guard lock(m_builtin_targets_mutex);
+      m_builtin_targets = m_settings.builtin_targets;
+    }
     m_toolchains.serve(m_settings.toolchains);
     m_connections.calls().forget_replies();
   }
@@ -112,6 +118,37 @@ private:
           (void)provider.values({&target, 1})[0].value();
         }
         log(Level::info, "warmed the cache for " + provider.path());
+      } catch (const std::exception& error) {
+        log(Level::warning, error.what());
+      }
+    });
+    warm_builtins(session);
+  }
+
+  // They cost a second a target, so only the listed targets are warmed, whatever `warm` says.
+  void warm_builtins(const std::shared_ptr<Session>& session) {
+    m_warming.post([this, session] {
+      std::unique_lock lock(m_builtin_targets_mutex);
+      const Strings lists = m_builtin_targets;
+      lock.unlock();
+      try {
+        Toolchains others(m_engine);
+        Context context(others, std::make_shared<ToolchainProvider>(session, others));
+        if (lists.empty() || !context.provider().compiler().description().is_self_contained) {
+          return;
+        }
+        Provider& compiler = context.provider().compiler();
+        const Strings names = compiler.builtin_names().names;
+        for (const Target& target :
+             context.targets_where(lists, [](const Target&) { return true; })) {
+          if (m_is_stopping) {
+            return;
+          }
+          if (compiler.description().knows(target.processor)) {
+            compiler.builtins({&target, 1}, 0, names, true);
+          }
+        }
+        log(Level::info, "warmed the builtins of " + compiler.path());
       } catch (const std::exception& error) {
         log(Level::warning, error.what());
       }
@@ -162,8 +199,13 @@ private:
       if (fresh.socket != m_settings.socket || fresh.cache_folder != m_settings.cache_folder) {
         log(Level::warning, "a new socket or cacheDir takes a restart");
       }
+      const bool has_new_targets = fresh.builtin_targets != m_settings.builtin_targets;
       m_settings = fresh;
       apply_settings();
+      for (const auto& session :
+           has_new_targets ? m_toolchains.current() : ServedToolchains::Sessions()) {
+        warm_builtins(session);
+      }
       log(Level::info, "reloaded");
     } catch (const Error& error) {
       log(Level::error, fmt::format("not reloaded: {}", error.what()));
@@ -175,6 +217,7 @@ private:
     if (!m_stop_deadline) {
       sd_notify(0, "STOPPING=1");
       m_warms = false;
+      m_is_stopping = true;
       m_listener.remove();
       m_connections.begin_stop();
       m_stop_deadline = Clock::now() + k_grace_for_slow_readers;
@@ -195,6 +238,9 @@ private:
   const CommandLine& m_command_line;
   Settings m_settings;
   std::atomic<bool> m_warms = false;
+  std::atomic<bool> m_is_stopping = false;
+  std::mutex m_builtin_targets_mutex;
+  Strings m_builtin_targets;
   std::atomic<bool> m_is_in_upkeep = false;
   Lane m_warming{1};
   Lane m_upkeep{1};

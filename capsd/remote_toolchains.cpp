@@ -41,6 +41,10 @@ ServedToolchains::Sessions RemoteToolchains::all() {
   return sessions;
 }
 
+std::shared_ptr<Session> RemoteToolchains::compiler_of(Session& session) {
+  return for_new_call(m_opened.emplace_back(session.compiler()));
+}
+
 Answers RemoteToolchains::ask(Session& session, std::span<const Question> questions) {
   if (const auto unsafe = std::ranges::find_if_not(questions, &Question::is_safe);
       unsafe != questions.end()) {

@@ -13,6 +13,7 @@ public:
 
   std::shared_ptr<Session> open(const std::string& id) override;
   ServedToolchains::Sessions all() override;
+  std::shared_ptr<Session> compiler_of(Session& session) override;
   Answers ask(Session& session, std::span<const Question> questions) override;
   Description describe(Session& session) override;
   [[nodiscard]] bool is_remote() const override { return true; }

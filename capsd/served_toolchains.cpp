@@ -1,6 +1,7 @@
 #include "served_toolchains.hpp"
 
 #include "log.hpp"
+#include "toolchain/compiler.hpp"
 #include "toolchain/discovery.hpp"
 
 #include <algorithm>
@@ -99,7 +100,17 @@ std::shared_ptr<Session> ServedToolchains::with_fingerprint(std::string_view fin
     return session;
   }
   lock.unlock();
-  return find_in(current());
+  const Sessions sessions = current();
+  if (auto session = find_in(sessions)) {
+    return session;
+  }
+  Sessions compilers;
+  for (const auto& session : sessions) {
+    if (!is_own_compiler(session->toolchain())) {
+      (void)attempt([&] { return compilers.emplace_back(session->compiler()); });
+    }
+  }
+  return find_in(compilers);
 }
 
 } // namespace capsd

@@ -27,7 +27,7 @@ public:
   Sessions current();
   std::shared_ptr<Session> default_session();
 
-  // Null if there is none.
+  // One that is served, or its compiler. Null if there is none.
   std::shared_ptr<Session> with_fingerprint(std::string_view fingerprint);
 
   [[nodiscard]] const std::shared_ptr<Engine>& engine() const { return m_engine; }

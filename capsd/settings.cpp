@@ -1,5 +1,6 @@
 #include "settings.hpp"
 
+#include "catalogue/target.hpp"
 #include "config.hpp"
 #include "engine/store/location.hpp"
 #include "model/json.hpp"
@@ -46,7 +47,16 @@ void apply(Json file, Settings& settings) {
        {.name = "idleSeconds", .field = &idle},
        {.name = "connectionsPerUser", .field = &connections},
        {.name = "warm", .field = &settings.warms},
+       {.name = "warmBuiltins", .field = &settings.builtin_targets},
        {.name = "logLevel", .choices = "debug|info|warning|error", .field = &settings.log_level}});
+  for (const std::string& list : settings.builtin_targets) {
+    for (const TargetItem& item : parse_target_list(list)) {
+      if (const auto* word = std::get_if<TargetWord>(&item);
+          word != nullptr && *word != TargetWord::all) {
+        throw Error(CAPS_BAD_INPUT, "warmBuiltins cannot hold `native`; name the targets");
+      }
+    }
+  }
   settings.cache_size = cache_size ? parse_size(*cache_size, "cacheSize") : 0;
   settings.workers = within(workers, "workers", settings.workers, 64);
   settings.worker_idle = seconds_within_day(worker_idle, "workerIdleSeconds", settings.worker_idle);

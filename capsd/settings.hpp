@@ -16,6 +16,7 @@ struct Settings {
   Duration connection_idle{300'000};
   size_t connections_per_user = 2048;
   bool warms = true;
+  Strings builtin_targets; // those whose builtins are warmed too
   std::string log_level = "info";
 };
 

@@ -14,6 +14,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from builtin_lists import read_builtins
 from catalogue import ABSENT, UNKNOWN, Catalogue, CatalogueError, Cell, Key, Term
 from catalogue import expand_braces, load_json, matches
 from matrix import expand_matrix
@@ -230,6 +231,25 @@ def mnemonic_tables(folder: Path, rules: dict[str, Any], texts: Texts) -> list[s
     ]
 
 
+def builtin_tables(folder: Path, texts: Texts) -> list[str]:
+    refused = read_builtins(folder / "builtins.txt")
+    listed = sorted(refused.pop("*"))
+    refused_rows = [
+        braced(texts.add(target), texts.add(" ".join(sorted(names))))
+        for target, names in refused.items()
+    ]
+    arguments = [
+        braced(texts.add(row["builtins"]), int(place), texts.add(expression))
+        for row in load_json(folder / "builtin-arguments.json")["arguments"]
+        for place, expression in row["set"].items()
+    ]
+    return [
+        array("Text", "listed_builtins", [texts.add(name) for name in listed]),
+        array("RefusedBuiltins", "refused_builtins", refused_rows),
+        array("BuiltinArgument", "builtin_arguments", arguments),
+    ]
+
+
 def render(folder: Path, hashed: list[Path]) -> str:
     catalogue = Catalogue(folder)
     known = load_json(folder / "known-errors.json")
@@ -240,6 +260,7 @@ def render(folder: Path, hashed: list[Path]) -> str:
     digest = hashlib.sha256(b"\0".join(path.read_bytes() for path in hashed)).hexdigest()[:32]
     return "\n".join(
         [
+            '#include "catalogue/builtins.hpp"',
             '#include "catalogue/overrides.hpp"',
             '#include "catalogue/tables.hpp"\n\nnamespace libcaps {\n',
             f'constinit const std::string_view k_catalogue_hash = "{digest}";',
@@ -250,6 +271,7 @@ def render(folder: Path, hashed: list[Path]) -> str:
             *processor_tables(catalogue, folder, texts),
             product_table(catalogue, folder, texts),
             *mnemonic_tables(folder, spellings, texts),
+            *builtin_tables(folder, texts),
             array("OverridePair", "override_pairs", override_rows(catalogue, folder, texts.add)),
             *device_tables(folder, texts),
             texts.definition(),

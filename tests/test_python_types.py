@@ -65,6 +65,8 @@ PYTHON_NAMES = {
     "Has.targets": "target",
     "Has.mnemonics": "mnemonic",
     "Isa.targets": "target",
+    "Builtins.targets": "target",
+    "Macros.targets": "target",
     "Matrix.targets": "target",
     "Spell.lines": "source",
 }

@@ -54,7 +54,7 @@ void add_toolchains(Redis& redis, Context& context, uint32_t expiry, api::HostRe
   for (const auto& session : context.toolchains().all()) {
     ToolchainProvider provider(session, context.toolchains());
     const Result<Snapshot> snapshot =
-        attempt([&] { return make_snapshot(provider, provider.all_targets(), false); });
+        attempt([&] { return make_snapshot(provider, provider.all_targets(), {}); });
     if (const Error* error = snapshot.error()) {
       record.problems.emplace_back(error->what());
       continue;

@@ -30,6 +30,9 @@ class Toolchain(Record):
     launcher: Omitted[str] = about("The hipcc, amdclang or ccache that was named, and runs it.")
 
 
+COMPILER = about("The compiler, if it was asked as well as the assembler.")
+
+
 class FromToolchain(Record):
     toolchain: Toolchain
 

@@ -2,11 +2,13 @@
 
 from typing import Literal, Optional
 
-from common import TARGETS, Toolchain
+from common import COMPILER, TARGETS, Toolchain
 from declaring import Arguments, Omitted, Operation, Record, about, argument
 from keys import Capabilities
 
 ISA = argument("--isa", "take in every instruction too")
+BUILTINS = argument("--builtins", "take in the compiler's builtins too")
+MACROS = argument("--macros", "take in its predefined macros too")
 
 
 class SnapshotEntry(Capabilities):
@@ -16,6 +18,9 @@ class SnapshotEntry(Capabilities):
     not_known: Omitted[list[str]] = about("The keys whose value was not known, named likewise.")
     isa: Omitted[list[str]]
     isa_complete: Omitted[bool] = about("False if the toolchain did not show its table.")
+    builtins: Omitted[list[str]]
+    builtins_complete: Omitted[bool] = about("False if the compiler did not show its builtins.")
+    macros: Omitted[dict[str, str]]
 
 
 class SnapshotEntries(Record, stored=True):
@@ -24,6 +29,7 @@ class SnapshotEntries(Record, stored=True):
 
 class SnapshotToolchain(Record):
     version: str = about("Of LLVM. A different one is no drift by itself.")
+    compiler: Omitted[str] = about("The version of the clang that gave builtins or macros.")
 
 
 class Snapshot(Operation):
@@ -35,6 +41,8 @@ class Snapshot(Operation):
     class Request(Arguments):
         targets: list[str] = TARGETS
         isa: bool = ISA
+        builtins: bool = BUILTINS
+        macros: bool = MACROS
 
     class Result(SnapshotEntries, stored=True):
         format: Literal["libcaps-snapshot"]
@@ -58,12 +66,23 @@ class InstructionChanges(Record):
     gone: list[str]
 
 
+class MacroChange(Record):
+    """One that was added has a null `from`; one that is gone, a null `to`."""
+
+    target: str
+    macro: str
+    from_: Optional[str]
+    to: Optional[str]
+
+
 class Differences(Record):
     same: bool
     targets_added: list[str]
     targets_gone: list[str]
     changes: list[KeyChange]
     instructions: list[InstructionChanges]
+    builtins: list[InstructionChanges]
+    macros: list[MacroChange]
 
 
 class Diff(Operation):
@@ -78,6 +97,8 @@ class Diff(Operation):
         b: str = argument("B", "what to compare it with", required=True)
         targets: list[str] = argument("--targets", "compare only these")
         isa: bool = ISA
+        builtins: bool = BUILTINS
+        macros: bool = MACROS
 
     class Result(Differences):
         pass
@@ -95,7 +116,10 @@ class Check(Operation):
         targets: list[str] = argument("TARGET...", "only these, in place of the baseline's")
         update: bool = argument("--update", "write the current answers to the baseline")
         isa: bool = ISA
+        builtins: bool = BUILTINS
+        macros: bool = MACROS
 
     class Result(Differences):
         toolchain: Toolchain
         updated: bool
+        compiler: Omitted[Toolchain] = COMPILER

@@ -2,7 +2,7 @@
 
 from typing import Literal, Optional
 
-from common import TARGET, TARGET_LIST, WAVE, FromToolchain
+from common import COMPILER, TARGET, TARGET_LIST, WAVE, FromToolchain, Toolchain
 from declaring import Arguments, Omitted, Operation, Record, about, argument
 
 LINES = argument("LINE...", "instructions, each judged alone")
@@ -78,23 +78,33 @@ class Assemble(Operation):
 
 
 class Existence(Record):
-    mnemonic: str
+    """One that could not be answered is left out, and is among the result's errors."""
+
+    mnemonic: str = about("Or the builtin's name.")
     exists: bool
-    status: Literal["exists", "notOnThisGpu", "noSuchInstruction"]
+    status: Literal["exists", "notOnThisGpu", "noSuchInstruction", "noSuchBuiltin"]
+    signature: Omitted[str] = about("A builtin's type.")
+    stage: Omitted[Literal["frontEnd", "backEnd"]] = about("That refused a builtin.")
+    needs: Omitted[str] = about("A builtin's target features; a comma is and, and a bar is or.")
+    message: Omitted[str] = about("Why a builtin was refused.")
 
 
 class Has(Operation):
-    """whether instructions exist"""
+    """whether instructions or builtins exist"""
 
     command = "has"
     no = "a target lacks one"
 
     class Request(Arguments):
         targets: list[str] = TARGET_LIST
-        mnemonics: list[str] = argument("MNEMONIC...", "with no operands", required=True)
+        mnemonics: list[str] = argument(
+            "MNEMONIC...", "with no operands, or __builtin_amdgcn_NAME", required=True
+        )
+        wave: int = WAVE
 
     class Result(FromToolchain):
         targets: dict[str, list[Existence]]
+        compiler: Omitted[Toolchain] = COMPILER
 
 
 class Isa(Operation):

@@ -2,8 +2,9 @@
 
 from typing import Literal, Optional
 
-from common import TARGET, TARGETS, FromToolchain, Toolchain
+from common import COMPILER, TARGET, TARGETS, FromToolchain, Toolchain
 from declaring import Arguments, Omitted, Operation, Record, about, argument
+from instructions import Existence
 
 KEY = argument("KEY", "such as HasMFMA, or asmCaps.HasMFMA for rocisa's value", required=True)
 
@@ -75,13 +76,14 @@ class KeyValue(Record):
 
 
 class Explain(Operation):
-    """why a key has its value"""
+    """why a key has its value, or a target has a builtin or not"""
 
     command = "explain"
 
     class Request(Arguments):
         target: str = TARGET
-        key: str = KEY
+        key: str = argument("KEY", "as for get, or __builtin_amdgcn_NAME", required=True)
+        wave: int = argument("--wave", "32 or 64, for a builtin")
 
     class Result(KeyValue):
         toolchain: Toolchain
@@ -91,6 +93,7 @@ class Explain(Operation):
         source: str
         rule: str
         probes: list[Probe]
+        builtin: Omitted[Existence] = about("If the key is a builtin, what `has` says of it.")
         command: str
 
 
@@ -107,17 +110,19 @@ class Targets(Operation):
 
     class Request(Arguments):
         targets: list[str] = argument("TARGET...", "all, if none is named")
-        with_: list[str] = argument("--with", "only those that have this key or mnemonic")
+        with_: list[str] = argument("--with", "only those that have this key, mnemonic or builtin")
         supported: bool = argument("--supported", "drop those that the toolchain lacks")
         format: Literal["flags", "cmake"] = argument(
             "--format", "as --offload-arch flags or a CMake list, which clang must accept"
         )
+        wave: int = argument("--wave", "32 or 64, for the builtins")
 
     class Result(Record):
         targets: list[str]
         dropped: list[DroppedTarget] = about("Those that `supported` or `with` took out.")
         text: Omitted[str] = about("The list in the format that was asked for.")
         toolchain: Omitted[Toolchain] = about("If one was asked.")
+        compiler: Omitted[Toolchain] = COMPILER
 
 
 class InstalledToolchain(Toolchain):

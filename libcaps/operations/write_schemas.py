@@ -23,6 +23,8 @@ def schema_of(kind: Any) -> dict[str, Any]:
         return schema_of(inner[0])
     if is_optional(kind):
         schema = schema_of(inner[0])
+        if "enum" in schema:
+            return {"enum": [*schema["enum"], None]}
         return {**schema, "type": [schema["type"], "null"]}
     if origin is list:
         return {"type": "array", "items": schema_of(inner[0])}

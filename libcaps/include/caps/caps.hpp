@@ -205,6 +205,36 @@ public:
     }));
   }
 
+  // The operation Builtins. existence() and has() take builtins too.
+  template <typename T = results::BuiltinsResult>
+  Result<T> builtins(const std::string& targets, const std::vector<std::string>& patterns = {},
+                     int wave = 0) const {
+    return run_for<T>("Builtins", targets, wave, ",\"patterns\":" + detail::json_of(patterns));
+  }
+
+  // The operation Flags. Each is judged alone, and may hold several words.
+  template <typename T = results::FlagsResult>
+  Result<T> flags(const std::string& targets, const std::vector<std::string>& each,
+                  int wave = 0) const {
+    return run_for<T>("Flags", targets, wave, ",\"flags\":" + detail::json_of(each));
+  }
+
+  // The operation Macros.
+  template <typename T = results::MacrosResult>
+  Result<T> macros(const std::string& targets, int wave = 0) const {
+    return run_for<T>("Macros", targets, wave, "");
+  }
+
+  // The operation Compile, for HIP. Its includes are looked for beside `path`, if that holds it.
+  template <typename T = results::CompileResult>
+  Result<T> compile(const std::string& targets, const std::string& source,
+                    const std::vector<std::string>& options = {}, const std::string& path = "",
+                    int wave = 0) const {
+    return run_for<T>("Compile", targets, wave,
+                      ",\"source\":" + detail::json_of(source) + ",\"flags\":" +
+                          detail::json_of(options) + ",\"name\":" + detail::json_of(path));
+  }
+
   // The operation Matrix.
   template <typename T = results::MatrixResult>
   Result<T> matrix_instructions(const std::string& targets, const std::string& dtype = "") const {
@@ -311,6 +341,14 @@ private:
       return detail::last_failure(status);
     }
     return Toolchain(std::shared_ptr<caps_toolchain>(handle, caps_close));
+  }
+
+  template <typename T>
+  Result<T> run_for(const std::string& operation, const std::string& targets, int wave,
+                    const std::string& members) const {
+    return detail::typed<T>(run(operation, "{\"targets\":" + detail::json_of(targets) +
+                                               ",\"wave\":" + std::to_string(wave) + members +
+                                               "}"));
   }
 
   Result<Value> run_assemble(const std::string& targets, const std::vector<std::string>& sources,

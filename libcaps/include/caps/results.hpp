@@ -114,26 +114,36 @@ struct AssembleResult {
 };
 
 struct Existence {
-  std::string mnemonic;
+  std::string mnemonic; // Or the builtin's name.
   bool exists{};
-  std::string status; // One of exists, notOnThisGpu, noSuchInstruction.
+  std::string status; // One of exists, notOnThisGpu, noSuchInstruction, noSuchBuiltin.
+  std::optional<std::string> signature; // A builtin's type.
+  std::optional<std::string> stage; // That refused a builtin. One of frontEnd, backEnd.
+  std::optional<std::string> needs; // A builtin's target features; a comma is and, and a bar is or.
+  std::optional<std::string> message; // Why a builtin was refused.
 
   template <typename Visit> void for_each_member(Visit visit) {
     visit("mnemonic", mnemonic);
     visit("exists", exists);
     visit("status", status);
+    visit("signature", signature);
+    visit("stage", stage);
+    visit("needs", needs);
+    visit("message", message);
   }
 };
 
 struct HasResult {
   Toolchain toolchain;
   std::map<std::string, std::vector<Existence>> targets;
+  std::optional<Toolchain> compiler; // The compiler, if it was asked as well as the assembler.
   std::optional<std::vector<Failure>> errors; // The answers that could not be given.
   std::optional<std::vector<std::string>> warnings;
 
   template <typename Visit> void for_each_member(Visit visit) {
     visit("toolchain", toolchain);
     visit("targets", targets);
+    visit("compiler", compiler);
     visit("errors", errors);
     visit("warnings", warnings);
   }

@@ -89,8 +89,17 @@ def toolchains(*, comgr_only: bool = False) -> list[results.InstalledToolchain]:
     return list(call(None, "Toolchains", {"comgrOnly": comgr_only})["toolchains"])
 
 
-def diff(a: Path, b: Path, *, targets: Targets = (), isa: bool = False) -> results.DiffResult:
+def diff(
+    a: Path,
+    b: Path,
+    *,
+    targets: Targets = (),
+    isa: bool = False,
+    builtins: bool = False,
+    macros: bool = False,
+) -> results.DiffResult:
     """Of two snapshots, toolchains or targets."""
-    arguments = {"a": a, "b": b, "targets": target_texts(targets or ()), "isa": isa}
+    parts = {"isa": isa, "builtins": builtins, "macros": macros}
+    arguments: dict[str, object] = {"a": a, "b": b, "targets": target_texts(targets or ()), **parts}
     result: results.DiffResult = call(None, "Diff", arguments)
     return result

@@ -212,12 +212,53 @@ class Toolchain:
         check(library.caps_try_assemble(handle, name, text, wave, byref(accepted)))
         return bool(accepted.value)
 
-    def has(self, target: Target, mnemonic: str) -> bool:
-        answers = _only(self.call("Has", targets=target_text(target), mnemonics=mnemonic))
+    def has(self, target: Target, mnemonic: str, *, wave: int = 0) -> bool:
+        """Of an instruction, or of a builtin, for which `wave` may matter."""
+        answers = _only(
+            self.call("Has", targets=target_text(target), mnemonics=mnemonic, wave=wave)
+        )
         return all(answer["exists"] for answer in answers)
 
     def isa(self, target: Target, *patterns: str) -> list[str]:
         return list(_only(self.call("Isa", targets=target_text(target), patterns=patterns)))
+
+    def builtins(self, target: Target, *patterns: str, wave: int = 0) -> list[str]:
+        """Those whose call compiles to an object."""
+        result = self.call("Builtins", targets=target_text(target), patterns=patterns, wave=wave)
+        return list(_only(result))
+
+    def macros(self, target: Target, *, wave: int = 0) -> dict[str, str]:
+        """Those that HIP's device pass predefines."""
+        return dict(_only(self.call("Macros", targets=target_text(target), wave=wave)))
+
+    def flags(
+        self, targets: Targets, flags: Sequence[str], *, wave: int = 0
+    ) -> results.FlagsResult:
+        """Judges each flag alone. One may hold several words, as "-mllvm -x=1" does."""
+        result: results.FlagsResult = self.call(
+            "Flags", targets=target_texts(targets), flags=flags, wave=wave
+        )
+        return result
+
+    def compile(
+        self,
+        targets: Targets,
+        source: str,
+        flags: Sequence[str] = (),
+        *,
+        name: Path | None = None,
+        wave: int = 0,
+    ) -> results.CompileResult:
+        """Whether HIP source, which is the file `name`, compiles to a device object."""
+        result: results.CompileResult = self.call(
+            "Compile",
+            targets=target_texts(targets),
+            source=source,
+            flags=flags,
+            name=name,
+            wave=wave,
+        )
+        return result
 
     def matrix(self, target: Target, dtype: str | None = None) -> list[results.MatrixInstruction]:
         return list(_only(self.call("Matrix", targets=target_text(target), dtype=dtype)))
@@ -229,9 +270,10 @@ class Toolchain:
         having: Sequence[str] = ...,
         *,
         supported: bool = ...,
+        wave: int = ...,
         format: None = ...,
     ) -> list[str]:
-        """Canonical names, of those that have each key or mnemonic in `having`."""
+        """Canonical names, of those that have each key, mnemonic or builtin in `having`."""
 
     @overload
     def targets(
@@ -240,6 +282,7 @@ class Toolchain:
         having: Sequence[str] = ...,
         *,
         supported: bool = ...,
+        wave: int = ...,
         format: Literal["flags", "cmake"],
     ) -> str:
         """The same, as --offload-arch flags or a CMake list."""
@@ -250,13 +293,14 @@ class Toolchain:
         having: Sequence[str] = (),
         *,
         supported: bool = False,
+        wave: int = 0,
         format: str | None = None,
     ) -> list[str] | str:
-        """Canonical names, of those that have each key or mnemonic in `having`.
+        """Canonical names, of those that have each key, mnemonic or builtin in `having`.
 
         `supported` drops those that the toolchain lacks. With a `format`, the result is one text.
         """
-        filters = {"with": having, "supported": supported}
+        filters = {"with": having, "supported": supported, "wave": wave}
         result = self.call("Targets", targets=target_texts(targets), format=format, **filters)
         return str(_part(result, "text")) if format else list(_part(result, "targets"))
 
@@ -264,8 +308,10 @@ class Toolchain:
         result: results.ShowResult = self.call("Show", targets=target_texts(targets))
         return result
 
-    def explain(self, target: Target, key: str) -> results.ExplainResult:
-        result: results.ExplainResult = self.call("Explain", target=target_text(target), key=key)
+    def explain(self, target: Target, key: str, *, wave: int = 0) -> results.ExplainResult:
+        result: results.ExplainResult = self.call(
+            "Explain", target=target_text(target), key=key, wave=wave
+        )
         return result
 
     def assemble(
@@ -323,17 +369,34 @@ class Toolchain:
         result: results.AuditResult = self.call("Audit")
         return result
 
-    def snapshot(self, targets: Targets, isa: bool = False) -> results.SnapshotResult:
+    def snapshot(
+        self, targets: Targets, isa: bool = False, *, builtins: bool = False, macros: bool = False
+    ) -> results.SnapshotResult:
         texts = target_texts(targets)
-        result: results.SnapshotResult = self.call("Snapshot", targets=texts, isa=isa)
+        result: results.SnapshotResult = self.call(
+            "Snapshot", targets=texts, isa=isa, builtins=builtins, macros=macros
+        )
         self.targets(texts)  # for its warnings, which the format of a snapshot cannot hold
         return result
 
     def check(
-        self, baseline: Path, targets: Targets = (), update: bool = False, *, isa: bool = False
+        self,
+        baseline: Path,
+        targets: Targets = (),
+        update: bool = False,
+        *,
+        isa: bool = False,
+        builtins: bool = False,
+        macros: bool = False,
     ) -> results.CheckResult:
         result: results.CheckResult = self.call(
-            "Check", baseline=baseline, targets=target_texts(targets), update=update, isa=isa
+            "Check",
+            baseline=baseline,
+            targets=target_texts(targets),
+            update=update,
+            isa=isa,
+            builtins=builtins,
+            macros=macros,
         )
         return result
 

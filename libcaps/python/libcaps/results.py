@@ -46,162 +46,6 @@ class Shortfalls(_ShortfallsAlways, _ShortfallsOmitted):
     pass
 
 
-Capabilities = TypedDict("Capabilities", {
-    "asmCaps": dict[str, int],
-    "archCaps": dict[str, int],
-    "regCaps": dict[str, int],
-    "asmBugs": dict[str, bool],
-    "toolchainCaps": dict[str, int],
-    "hardware": dict[str, int],
-})
-
-
-_ShowResultAlways = TypedDict("_ShowResultAlways", {
-    "toolchain": Toolchain,
-    "targets": dict[str, Capabilities],
-    "bare": dict[str, dict[str, Optional[int]]],
-    "notKnown": dict[str, list[str]],
-    "derived": dict[str, list[str]],
-    "caveats": dict[str, str],
-})
-_ShowResultOmitted = TypedDict("_ShowResultOmitted", {
-    "errors": list[Failure],
-    "warnings": list[str],
-}, total=False)
-
-
-class ShowResult(_ShowResultAlways, _ShowResultOmitted):
-    pass
-
-
-_GetResultAlways = TypedDict("_GetResultAlways", {
-    "toolchain": Toolchain,
-    "target": str,
-    "key": str,
-    "value": int,
-})
-_GetResultOmitted = TypedDict("_GetResultOmitted", {
-    "derived": bool,
-    "errors": list[Failure],
-    "warnings": list[str],
-}, total=False)
-
-
-class GetResult(_GetResultAlways, _GetResultOmitted):
-    pass
-
-
-Probe = TypedDict("Probe", {
-    "source": str,
-    "wave": int,
-    "accepted": bool,
-    "message": Optional[str],
-    "command": str,
-})
-
-
-KeyValue = TypedDict("KeyValue", {
-    "key": str,
-    "value": Optional[int],
-    "meaning": str,
-})
-
-
-_ExplainResultAlways = TypedDict("_ExplainResultAlways", {
-    "key": str,
-    "value": Optional[int],
-    "meaning": str,
-    "toolchain": Toolchain,
-    "target": str,
-    "caveat": Optional[str],
-    "source": str,
-    "rule": str,
-    "probes": list[Probe],
-    "command": str,
-})
-_ExplainResultOmitted = TypedDict("_ExplainResultOmitted", {
-    "other": KeyValue,
-    "errors": list[Failure],
-    "warnings": list[str],
-}, total=False)
-
-
-class ExplainResult(_ExplainResultAlways, _ExplainResultOmitted):
-    pass
-
-
-DroppedTarget = TypedDict("DroppedTarget", {
-    "target": str,
-    "reason": str,
-})
-
-
-_TargetsResultAlways = TypedDict("_TargetsResultAlways", {
-    "targets": list[str],
-    "dropped": list[DroppedTarget],
-})
-_TargetsResultOmitted = TypedDict("_TargetsResultOmitted", {
-    "text": str,
-    "toolchain": Toolchain,
-    "errors": list[Failure],
-    "warnings": list[str],
-}, total=False)
-
-
-class TargetsResult(_TargetsResultAlways, _TargetsResultOmitted):
-    pass
-
-
-_InstalledToolchainAlways = TypedDict("_InstalledToolchainAlways", {
-    "id": str,
-    "kind": Literal["comgr", "libLLVM", "clang", "llvm-mc", "snapshot"],
-    "path": str,
-    "version": str,
-    "targets": list[str],
-})
-_InstalledToolchainOmitted = TypedDict("_InstalledToolchainOmitted", {
-    "launcher": str,
-}, total=False)
-
-
-class InstalledToolchain(_InstalledToolchainAlways, _InstalledToolchainOmitted):
-    pass
-
-
-UnusableToolchain = TypedDict("UnusableToolchain", {
-    "path": str,
-    "reason": str,
-})
-
-
-_ToolchainsResultAlways = TypedDict("_ToolchainsResultAlways", {
-    "toolchains": list[InstalledToolchain],
-    "unusable": list[UnusableToolchain],
-})
-_ToolchainsResultOmitted = TypedDict("_ToolchainsResultOmitted", {
-    "errors": list[Failure],
-    "warnings": list[str],
-}, total=False)
-
-
-class ToolchainsResult(_ToolchainsResultAlways, _ToolchainsResultOmitted):
-    pass
-
-
-_ExportResultAlways = TypedDict("_ExportResultAlways", {
-    "toolchain": Toolchain,
-    "text": str,
-})
-_ExportResultOmitted = TypedDict("_ExportResultOmitted", {
-    "errors": list[Failure],
-    "warnings": list[str],
-}, total=False)
-
-
-class ExportResult(_ExportResultAlways, _ExportResultOmitted):
-    pass
-
-
 _SourcePlaceAlways = TypedDict("_SourcePlaceAlways", {
     "line": Optional[int],
     "text": Optional[str],
@@ -284,11 +128,21 @@ class AssembleResult(_AssembleResultAlways, _AssembleResultOmitted):
     pass
 
 
-Existence = TypedDict("Existence", {
+_ExistenceAlways = TypedDict("_ExistenceAlways", {
     "mnemonic": str,
     "exists": bool,
-    "status": Literal["exists", "notOnThisGpu", "noSuchInstruction"],
+    "status": Literal["exists", "notOnThisGpu", "noSuchInstruction", "noSuchBuiltin"],
 })
+_ExistenceOmitted = TypedDict("_ExistenceOmitted", {
+    "signature": str,
+    "stage": Literal["frontEnd", "backEnd"],
+    "needs": str,
+    "message": str,
+}, total=False)
+
+
+class Existence(_ExistenceAlways, _ExistenceOmitted):
+    pass
 
 
 _HasResultAlways = TypedDict("_HasResultAlways", {
@@ -296,6 +150,7 @@ _HasResultAlways = TypedDict("_HasResultAlways", {
     "targets": dict[str, list[Existence]],
 })
 _HasResultOmitted = TypedDict("_HasResultOmitted", {
+    "compiler": Toolchain,
     "errors": list[Failure],
     "warnings": list[str],
 }, total=False)
@@ -356,6 +211,251 @@ _SpellResultOmitted = TypedDict("_SpellResultOmitted", {
 
 
 class SpellResult(_SpellResultAlways, _SpellResultOmitted):
+    pass
+
+
+Capabilities = TypedDict("Capabilities", {
+    "asmCaps": dict[str, int],
+    "archCaps": dict[str, int],
+    "regCaps": dict[str, int],
+    "asmBugs": dict[str, bool],
+    "toolchainCaps": dict[str, int],
+    "hardware": dict[str, int],
+})
+
+
+_ShowResultAlways = TypedDict("_ShowResultAlways", {
+    "toolchain": Toolchain,
+    "targets": dict[str, Capabilities],
+    "bare": dict[str, dict[str, Optional[int]]],
+    "notKnown": dict[str, list[str]],
+    "derived": dict[str, list[str]],
+    "caveats": dict[str, str],
+})
+_ShowResultOmitted = TypedDict("_ShowResultOmitted", {
+    "errors": list[Failure],
+    "warnings": list[str],
+}, total=False)
+
+
+class ShowResult(_ShowResultAlways, _ShowResultOmitted):
+    pass
+
+
+_GetResultAlways = TypedDict("_GetResultAlways", {
+    "toolchain": Toolchain,
+    "target": str,
+    "key": str,
+    "value": int,
+})
+_GetResultOmitted = TypedDict("_GetResultOmitted", {
+    "derived": bool,
+    "errors": list[Failure],
+    "warnings": list[str],
+}, total=False)
+
+
+class GetResult(_GetResultAlways, _GetResultOmitted):
+    pass
+
+
+Probe = TypedDict("Probe", {
+    "source": str,
+    "wave": int,
+    "accepted": bool,
+    "message": Optional[str],
+    "command": str,
+})
+
+
+KeyValue = TypedDict("KeyValue", {
+    "key": str,
+    "value": Optional[int],
+    "meaning": str,
+})
+
+
+_ExplainResultAlways = TypedDict("_ExplainResultAlways", {
+    "key": str,
+    "value": Optional[int],
+    "meaning": str,
+    "toolchain": Toolchain,
+    "target": str,
+    "caveat": Optional[str],
+    "source": str,
+    "rule": str,
+    "probes": list[Probe],
+    "command": str,
+})
+_ExplainResultOmitted = TypedDict("_ExplainResultOmitted", {
+    "other": KeyValue,
+    "builtin": Existence,
+    "errors": list[Failure],
+    "warnings": list[str],
+}, total=False)
+
+
+class ExplainResult(_ExplainResultAlways, _ExplainResultOmitted):
+    pass
+
+
+DroppedTarget = TypedDict("DroppedTarget", {
+    "target": str,
+    "reason": str,
+})
+
+
+_TargetsResultAlways = TypedDict("_TargetsResultAlways", {
+    "targets": list[str],
+    "dropped": list[DroppedTarget],
+})
+_TargetsResultOmitted = TypedDict("_TargetsResultOmitted", {
+    "text": str,
+    "toolchain": Toolchain,
+    "compiler": Toolchain,
+    "errors": list[Failure],
+    "warnings": list[str],
+}, total=False)
+
+
+class TargetsResult(_TargetsResultAlways, _TargetsResultOmitted):
+    pass
+
+
+_InstalledToolchainAlways = TypedDict("_InstalledToolchainAlways", {
+    "id": str,
+    "kind": Literal["comgr", "libLLVM", "clang", "llvm-mc", "snapshot"],
+    "path": str,
+    "version": str,
+    "targets": list[str],
+})
+_InstalledToolchainOmitted = TypedDict("_InstalledToolchainOmitted", {
+    "launcher": str,
+}, total=False)
+
+
+class InstalledToolchain(_InstalledToolchainAlways, _InstalledToolchainOmitted):
+    pass
+
+
+UnusableToolchain = TypedDict("UnusableToolchain", {
+    "path": str,
+    "reason": str,
+})
+
+
+_ToolchainsResultAlways = TypedDict("_ToolchainsResultAlways", {
+    "toolchains": list[InstalledToolchain],
+    "unusable": list[UnusableToolchain],
+})
+_ToolchainsResultOmitted = TypedDict("_ToolchainsResultOmitted", {
+    "errors": list[Failure],
+    "warnings": list[str],
+}, total=False)
+
+
+class ToolchainsResult(_ToolchainsResultAlways, _ToolchainsResultOmitted):
+    pass
+
+
+_ExportResultAlways = TypedDict("_ExportResultAlways", {
+    "toolchain": Toolchain,
+    "text": str,
+})
+_ExportResultOmitted = TypedDict("_ExportResultOmitted", {
+    "errors": list[Failure],
+    "warnings": list[str],
+}, total=False)
+
+
+class ExportResult(_ExportResultAlways, _ExportResultOmitted):
+    pass
+
+
+_BuiltinsResultAlways = TypedDict("_BuiltinsResultAlways", {
+    "toolchain": Toolchain,
+    "targets": dict[str, list[str]],
+    "signatures": dict[str, str],
+    "complete": bool,
+})
+_BuiltinsResultOmitted = TypedDict("_BuiltinsResultOmitted", {
+    "errors": list[Failure],
+    "warnings": list[str],
+}, total=False)
+
+
+class BuiltinsResult(_BuiltinsResultAlways, _BuiltinsResultOmitted):
+    pass
+
+
+CompilerDiagnostic = TypedDict("CompilerDiagnostic", {
+    "file": Optional[str],
+    "line": Optional[int],
+    "severity": Literal["error", "warning", "note"],
+    "message": str,
+})
+
+
+_FlagVerdictAlways = TypedDict("_FlagVerdictAlways", {
+    "flag": str,
+    "status": Optional[Literal["accepted", "ignored", "refused"]],
+    "message": Optional[str],
+})
+_FlagVerdictOmitted = TypedDict("_FlagVerdictOmitted", {
+    "error": str,
+}, total=False)
+
+
+class FlagVerdict(_FlagVerdictAlways, _FlagVerdictOmitted):
+    pass
+
+
+_FlagsResultAlways = TypedDict("_FlagsResultAlways", {
+    "toolchain": Toolchain,
+    "targets": dict[str, list[FlagVerdict]],
+})
+_FlagsResultOmitted = TypedDict("_FlagsResultOmitted", {
+    "errors": list[Failure],
+    "warnings": list[str],
+}, total=False)
+
+
+class FlagsResult(_FlagsResultAlways, _FlagsResultOmitted):
+    pass
+
+
+_MacrosResultAlways = TypedDict("_MacrosResultAlways", {
+    "toolchain": Toolchain,
+    "targets": dict[str, dict[str, str]],
+})
+_MacrosResultOmitted = TypedDict("_MacrosResultOmitted", {
+    "errors": list[Failure],
+    "warnings": list[str],
+}, total=False)
+
+
+class MacrosResult(_MacrosResultAlways, _MacrosResultOmitted):
+    pass
+
+
+CompileVerdict = TypedDict("CompileVerdict", {
+    "compiles": bool,
+    "headers": bool,
+    "diagnostics": list[CompilerDiagnostic],
+})
+
+
+_CompileResultAlways = TypedDict("_CompileResultAlways", {
+    "toolchain": Toolchain,
+    "targets": dict[str, CompileVerdict],
+})
+_CompileResultOmitted = TypedDict("_CompileResultOmitted", {
+    "errors": list[Failure],
+    "warnings": list[str],
+}, total=False)
+
+
+class CompileResult(_CompileResultAlways, _CompileResultOmitted):
     pass
 
 
@@ -619,6 +719,9 @@ _SnapshotEntryOmitted = TypedDict("_SnapshotEntryOmitted", {
     "notKnown": list[str],
     "isa": list[str],
     "isaComplete": bool,
+    "builtins": list[str],
+    "builtinsComplete": bool,
+    "macros": dict[str, str],
 }, total=False)
 
 
@@ -631,9 +734,16 @@ SnapshotEntries = TypedDict("SnapshotEntries", {
 })
 
 
-SnapshotToolchain = TypedDict("SnapshotToolchain", {
+_SnapshotToolchainAlways = TypedDict("_SnapshotToolchainAlways", {
     "version": str,
 })
+_SnapshotToolchainOmitted = TypedDict("_SnapshotToolchainOmitted", {
+    "compiler": str,
+}, total=False)
+
+
+class SnapshotToolchain(_SnapshotToolchainAlways, _SnapshotToolchainOmitted):
+    pass
 
 
 SnapshotResult = TypedDict("SnapshotResult", {
@@ -666,12 +776,22 @@ InstructionChanges = TypedDict("InstructionChanges", {
 })
 
 
+MacroChange = TypedDict("MacroChange", {
+    "target": str,
+    "macro": str,
+    "from": Optional[str],
+    "to": Optional[str],
+})
+
+
 Differences = TypedDict("Differences", {
     "same": bool,
     "targetsAdded": list[str],
     "targetsGone": list[str],
     "changes": list[KeyChange],
     "instructions": list[InstructionChanges],
+    "builtins": list[InstructionChanges],
+    "macros": list[MacroChange],
 })
 
 
@@ -681,6 +801,8 @@ _DiffResultAlways = TypedDict("_DiffResultAlways", {
     "targetsGone": list[str],
     "changes": list[KeyChange],
     "instructions": list[InstructionChanges],
+    "builtins": list[InstructionChanges],
+    "macros": list[MacroChange],
 })
 _DiffResultOmitted = TypedDict("_DiffResultOmitted", {
     "errors": list[Failure],
@@ -698,10 +820,13 @@ _CheckResultAlways = TypedDict("_CheckResultAlways", {
     "targetsGone": list[str],
     "changes": list[KeyChange],
     "instructions": list[InstructionChanges],
+    "builtins": list[InstructionChanges],
+    "macros": list[MacroChange],
     "toolchain": Toolchain,
     "updated": bool,
 })
 _CheckResultOmitted = TypedDict("_CheckResultOmitted", {
+    "compiler": Toolchain,
     "errors": list[Failure],
     "warnings": list[str],
 }, total=False)

@@ -1,4 +1,5 @@
 catalogue_sources = files(
+  'builtins.cpp',
   'catalogue.cpp',
   'derive.cpp',
   'known_errors.cpp',

@@ -47,8 +47,8 @@ bool is_matrix_shape(std::string_view word) {
          });
 }
 
-// Each generation brings old instructions in new shapes and widths. Such a name differs from a
-// listed one only in its numbers, and those are sound: f64 and 16x16x256, but not f61 or 16x61x16.
+} // namespace
+
 bool could_be_newer(std::string_view name, std::span<const std::string_view> listed) {
   const auto is_sound = [&](std::string_view word) {
     if (is_matrix_shape(word)) {
@@ -62,7 +62,23 @@ bool could_be_newer(std::string_view name, std::span<const std::string_view> lis
          std::ranges::all_of(split(name, "_"), is_sound);
 }
 
-} // namespace
+std::string_view nearest_name(std::string_view typed, std::span<const std::string_view> listed) {
+  size_t fewest = typed.size() < k_shortest_with_two_slips ? 2 : 3;
+  std::string_view nearest;
+  for (const std::string_view other : listed) {
+    if (other.size() + fewest < typed.size() || typed.size() + fewest < other.size()) {
+      continue;
+    }
+    // Of names equally near, one with the same letters in another order is the likeliest.
+    const size_t slips = slips_between(typed, other);
+    if (slips < fewest ||
+        (slips == fewest && !nearest.empty() && std::ranges::is_permutation(typed, other))) {
+      fewest = slips;
+      nearest = other;
+    }
+  }
+  return nearest;
+}
 
 std::vector<std::string_view> listed_mnemonics() {
   std::vector<std::string_view> names(k_listed_mnemonics.size());
@@ -84,20 +100,7 @@ std::string_view nearest_mnemonic(std::string_view name) {
   }
   const std::string typed = bare_mnemonic(name);
   const auto listed = listed_mnemonics();
-  size_t fewest = typed.size() < k_shortest_with_two_slips ? 2 : 3;
-  std::string_view nearest;
-  for (const std::string_view other : listed) {
-    if (other.size() + fewest < typed.size() || typed.size() + fewest < other.size()) {
-      continue;
-    }
-    // Of names equally near, one with the same letters in another order is the likeliest.
-    const size_t slips = slips_between(typed, other);
-    if (slips < fewest ||
-        (slips == fewest && !nearest.empty() && std::ranges::is_permutation(typed, other))) {
-      fewest = slips;
-      nearest = other;
-    }
-  }
+  const std::string_view nearest = nearest_name(typed, listed);
   if (nearest.empty()) { // the slip may be in a suffix, as in v_add_f32_e46
     const std::string_view stem = std::string_view(typed).substr(0, typed.rfind('_'));
     const auto found = std::ranges::find(listed, stem);

@@ -2,6 +2,7 @@
 protocol_sources = files('job.cpp', 'question.cpp')
 
 engine_sources = files(
+  'content_scope.cpp',
   'daemon_client.cpp',
   'engine.cpp',
   'provider.cpp',

@@ -3,12 +3,23 @@
 
 #include "api.hpp"
 #include "engine/session.hpp"
+#include "model/compiler_answers.hpp"
 
 namespace libcaps {
 
 struct InstructionSet {
   Strings mnemonics;       // sorted
   bool is_complete = true; // false if the toolchain does not show its table of instructions
+};
+
+struct BuiltinNames {
+  Strings names;           // sorted; the compiler may lack some of them
+  bool is_complete = true; // false if it does not show its builtins
+};
+
+struct BuiltinAnswers {
+  std::vector<std::vector<Result<BuiltinVerdict>>> verdicts; // by target, then by name
+  std::vector<Result<BuiltinCall>> calls;                    // by name, if they were asked for
 };
 
 // Each function gives a result for each target or question, or throws if it can give none.
@@ -38,6 +49,16 @@ public:
   instruction_sets(std::span<const Target> targets, bool (*filter)(std::string_view)) = 0;
 
   virtual Answers ask(std::span<const Question> questions) = 0;
+
+  // Who answers for the compiler: this provider, or one that lasts as long. Throws
+  // CAPS_NO_TOOLCHAIN if the toolchain has none. The next three turn to it by themselves.
+  virtual Provider& compiler() = 0;
+
+  // A `wave` of 0 is each target's default.
+  virtual BuiltinNames builtin_names() = 0;
+  virtual BuiltinAnswers builtins(std::span<const Target> targets, int wave, const Strings& names,
+                                  bool with_calls) = 0;
+  virtual std::vector<Result<Macros>> macros(std::span<const Target> targets, int wave) = 0;
 
   // For a kind of question that has no text.
   Answers ask_each(Question::Kind kind, std::span<const Target> targets);

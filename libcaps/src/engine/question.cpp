@@ -1,5 +1,6 @@
 #include "engine/question.hpp"
 
+#include "catalogue/builtins.hpp"
 #include "model/source.hpp"
 #include "support/file.hpp"
 
@@ -17,7 +18,13 @@ bool has_safe_text(const Question& question) {
   case Kind::limits:
   case Kind::constants:
   case Kind::probes:
+  case Kind::builtin_names:
     return question.text.empty() && !question.wave64;
+  case Kind::macros:
+    return question.text.empty();
+  case Kind::builtin_call:
+  case Kind::builtin:
+    return is_builtin_name(question.text);
   case Kind::existence: {
     const auto words = split(question.text, " ");
     return words.size() <= k_mnemonics_per_question && std::ranges::all_of(words, is_mnemonic);
@@ -31,7 +38,8 @@ bool has_safe_text(const Question& question) {
 }
 
 bool has_canonical_target(const Question& question) {
-  if (question.kind == Kind::description || question.kind == Kind::mnemonics) {
+  if (question.kind == Kind::description || question.kind == Kind::mnemonics ||
+      question.kind == Kind::builtin_names || question.kind == Kind::builtin_call) {
     return question.target.empty();
   }
   const Target target = parse_target(question.target);
@@ -62,11 +70,17 @@ Question Question::from_key(std::string_view key) {
 
 bool Question::is_safe() const {
   return !options && kind != Kind::source && kind != Kind::source_encoding &&
-         kind != Kind::disassembly;
+         kind != Kind::disassembly && kind != Kind::flag && kind != Kind::snippet;
+}
+
+bool Question::is_for_compiler() const {
+  return kind == Kind::builtin_names || kind == Kind::builtin_call || kind == Kind::builtin ||
+         kind == Kind::macros || kind == Kind::flag || kind == Kind::snippet;
 }
 
 bool Question::is_batched() const {
-  return kind == Kind::line || kind == Kind::line_encoding || kind == Kind::disassembly;
+  return kind == Kind::line || kind == Kind::line_encoding || kind == Kind::disassembly ||
+         kind == Kind::builtin_call || kind == Kind::builtin || kind == Kind::flag;
 }
 
 Question verdict_question(const Target& target, int wave, std::string_view text, bool encoding,

@@ -20,6 +20,12 @@ struct Question {
     constants = 'c',       // what can be derived from it about a processor's hardware
     probes = 'p',          // the catalogue's lines
     existence = 'x',       // whether each mnemonic in the text exists
+    builtin_names = 'N',   // the builtins among the compiler's strings
+    builtin_call = 'a',    // how the builtin in the text is called
+    builtin = 'b',         // whether that call reaches an object
+    macros = 'M',          // those that the device pass predefines
+    flag = 'F',            // a verdict on a compiler flag
+    snippet = 'C',         // a verdict on an encoded Snippet
     line = 'l',            // a verdict on a plain line
     line_encoding = 'e',   // and its bytes
     source = 'S',          // a verdict on any text
@@ -41,6 +47,8 @@ struct Question {
   // Whether its answer depends on the toolchain alone and asking can do no harm. Only such a
   // question is cached or put to the daemon.
   [[nodiscard]] bool is_safe() const;
+
+  [[nodiscard]] bool is_for_compiler() const;
 
   // Everything but the text. Questions can share a job only if this is equal.
   [[nodiscard]] auto mode() const { return std::tie(kind, target, wave64, options); }

@@ -1,7 +1,10 @@
 #include "engine/session.hpp"
 
+#include "engine/content_scope.hpp"
 #include "engine/workers/dispatch.hpp"
+#include "model/compiler_answers.hpp"
 #include "support/hash.hpp"
+#include "toolchain/compiler.hpp"
 
 #include <algorithm>
 
@@ -11,6 +14,26 @@ namespace {
 constexpr size_t k_memo_bytes = size_t{1} << 20;
 constexpr size_t k_memo_overhead = 100; // of each entry
 constexpr Duration k_longest_wait_for_lock{5000};
+
+// A flag's verdict is kept only if no file can sway it: these name a machine option, a warning, an
+// optimisation level or an option of the AMDGPU back end, with at most a number for a value.
+bool names_no_file(std::string_view flag) {
+  constexpr std::string_view k_for_llvm = "-mllvm ";
+  if (flag.starts_with("-mllvm -amdgpu-") || flag.starts_with("-mllvm --amdgpu-")) {
+    flag.remove_prefix(k_for_llvm.size());
+  } else if (!flag.starts_with("-m") && !flag.starts_with("-W") && !flag.starts_with("-O")) {
+    return false;
+  }
+  const std::string_view name = flag.substr(0, flag.find('='));
+  const std::string_view value = flag.substr(std::min(name.size() + 1, flag.size()));
+  return std::ranges::all_of(name, [](char c) { return is_word_character(c) || c == '-'; }) &&
+         (value == "true" || value == "false" || std::ranges::all_of(value, is_digit));
+}
+
+bool may_be_kept(const Question& question) {
+  return question.is_safe() ||
+         (question.kind == Question::Kind::flag && names_no_file(question.text));
+}
 
 } // namespace
 
@@ -25,7 +48,7 @@ public:
     std::unordered_map<std::string_view, size_t> seen(questions.size());
     for (size_t index = 0; index < questions.size(); ++index) {
       m_original[index] = index;
-      if (!questions[index].is_safe()) {
+      if (!may_be_kept(questions[index])) {
         m_uncacheable.push_back(&m_entries[index]);
         continue;
       }
@@ -42,6 +65,20 @@ public:
   }
 
   [[nodiscard]] bool needs_worker() const { return !m_open.empty() || !m_uncacheable.empty(); }
+
+  // Starts to hash the files if a compiler's answers will need that. If the cache was made with
+  // files that may be the same, this waits for the hash and reads what it can.
+  void identify_content() {
+    const bool is_wanted = m_store != nullptr && !open_for(true).empty();
+    if (!is_wanted || !content_scope().empty()) {
+      return;
+    }
+    m_hashing.emplace(m_toolchain);
+    if (has_seen_likeness(*m_store, m_toolchain)) {
+      finish_hashing();
+      read_store();
+    }
+  }
 
   // libLLVM would only warn about an unknown target, and then assemble for some other generation.
   void refuse_unknown_targets(const Description& description) {
@@ -96,7 +133,11 @@ public:
     const Answers answers =
         dispatch(m_engine.workers(), m_toolchain, description, questions, m_engine.time_limit());
     for (size_t at = 0; at < entries.size(); ++at) {
-      if (const Error* error = answers[at].error()) {
+      const std::optional<Error> own =
+          answers[at].error() == nullptr && questions[at]->is_for_compiler()
+              ? decode_failure(answers[at].value())
+              : std::nullopt;
+      if (const Error* error = own ? &*own : answers[at].error()) {
         m_errors[index_of(entries[at])] = *error;
         ++m_counters.failures;
       } else {
@@ -113,8 +154,16 @@ public:
   // Stores what the worker answered.
   void write_store() {
     std::erase_if(m_open, [](const Entry* entry) { return !entry->answer; });
-    if (m_store != nullptr && !m_open.empty()) {
-      m_store->write(m_toolchain.fingerprint, m_open);
+    if (m_store == nullptr) {
+      return;
+    }
+    finish_hashing();
+    for (const bool for_compiler : {false, true}) {
+      const std::vector<Entry*> entries = open_for(for_compiler);
+      if (const std::string scope = entries.empty() ? "" : scope_for(for_compiler);
+          !scope.empty()) {
+        m_store->write(scope, entries);
+      }
     }
   }
 
@@ -133,6 +182,38 @@ public:
 private:
   [[nodiscard]] size_t index_of(const Entry* entry) const {
     return static_cast<size_t>(entry - m_entries.data());
+  }
+
+  [[nodiscard]] std::vector<Entry*> open_for(bool compiler) const {
+    std::vector<Entry*> entries;
+    std::ranges::copy_if(m_open, std::back_inserter(entries), [&](const Entry* entry) {
+      return m_questions[index_of(entry)].is_for_compiler() == compiler;
+    });
+    return entries;
+  }
+
+  // An assembler answers in less time than it takes to hash its files, so only a compiler's answers
+  // are kept by content. Empty while that is not known.
+  std::string scope_for(bool compiler) {
+    return compiler ? content_scope() : m_toolchain.fingerprint;
+  }
+
+  std::string content_scope() {
+    std::unique_lock lock(m_memo.mutex);
+    if (m_memo.content_scope.empty()) {
+      lock.unlock();
+      const std::string scope = recorded_content_scope(*m_store, m_toolchain);
+      lock.lock();
+      m_memo.content_scope = scope;
+    }
+    return m_memo.content_scope;
+  }
+
+  void finish_hashing() {
+    if (m_hashing) {
+      m_hashing->record(*m_store);
+      m_hashing.reset();
+    }
   }
 
   size_t close_answered() {
@@ -168,14 +249,23 @@ private:
   void ask_daemon() {
     DaemonClient* daemon = m_store != nullptr && !m_open.empty() ? m_engine.daemon() : nullptr;
     if (daemon != nullptr) {
-      daemon->ask(m_toolchain.fingerprint, m_open);
+      std::vector<Entry*> safe = m_open;
+      std::erase_if(safe,
+                    [&](const Entry* entry) { return !m_questions[index_of(entry)].is_safe(); });
+      daemon->ask(m_toolchain.fingerprint, safe);
       close_answered();
     }
   }
 
   void read_store() {
     if (m_store != nullptr && !m_open.empty()) {
-      m_store->read(m_toolchain.fingerprint, m_open);
+      for (const bool for_compiler : {false, true}) {
+        const std::vector<Entry*> entries = open_for(for_compiler);
+        if (const std::string scope = entries.empty() ? "" : scope_for(for_compiler);
+            !scope.empty()) {
+          m_store->read(scope, entries);
+        }
+      }
       m_counters.hits += close_answered();
       m_has_read_store = true;
     }
@@ -193,12 +283,14 @@ private:
   std::vector<Entry*> m_uncacheable;
   std::vector<Entry*> m_not_in_memo;
   std::optional<ProbeLock> m_probe_lock;
+  std::optional<ContentHashing> m_hashing;
   Counters m_counters;
   bool m_has_read_store = false;
 };
 
 Answers Session::ask(std::span<const Question> questions) {
   Lookup lookup(*this, questions);
+  lookup.identify_content();
   if (lookup.needs_worker()) {
     const Description described = description();
     lookup.refuse_unknown_targets(described);
@@ -240,6 +332,19 @@ std::optional<Description> Session::cached_description() {
   const Question question{Question::Kind::description};
   const std::optional<Answers> answers = ask_caches({&question, 1});
   return answers ? std::optional(remember_description(*answers)) : std::nullopt;
+}
+
+std::shared_ptr<Session> Session::compiler() {
+  Memo& memo = m_memo.get();
+  std::unique_lock lock(memo.mutex);
+  std::shared_ptr<Session> session = memo.compiler;
+  lock.unlock();
+  if (!session || !session->toolchain().watched.unchanged()) {
+    session = std::make_shared<Session>(find_compiler(m_toolchain), m_engine);
+    lock.lock();
+    memo.compiler = session;
+  }
+  return session;
 }
 
 // A session with no description has taken all its answers from a cache, which a wrapper's never

@@ -27,6 +27,10 @@ public:
   std::optional<Answers> ask_caches(std::span<const Question> questions);
   std::optional<Description> cached_description();
 
+  // The session of the clang beside this toolchain, found again if its files have changed. Throws
+  // CAPS_NO_TOOLCHAIN.
+  std::shared_ptr<Session> compiler();
+
   // False once the toolchain has proved to be a wrapper. What that runs may change unseen, so the
   // answers in this session's memo must serve no later call.
   bool is_reusable();
@@ -39,6 +43,8 @@ private:
     std::unordered_map<std::string, std::string> answers;
     size_t bytes = 0;
     std::optional<Description> description;
+    std::string content_scope;
+    std::shared_ptr<Session> compiler;
   };
 
   std::optional<Description> remembered_description();

@@ -56,6 +56,21 @@ std::string snapshot_version_of(const Description& toolchain) {
   return toolchain.llvm_version.empty() ? "comgr " + toolchain.version : toolchain.llvm_version;
 }
 
+void add_builtins(Provider& provider, std::span<const Target> targets, Snapshot& snapshot) {
+  const BuiltinNames all = provider.builtin_names();
+  const BuiltinAnswers answers = provider.builtins(targets, 0, all.names, false);
+  for (size_t index = 0; index < targets.size(); ++index) {
+    api::SnapshotEntry& entry = snapshot.targets[targets[index].name()];
+    Strings& names = entry.builtins.emplace();
+    entry.builtins_complete = all.is_complete;
+    for (size_t at = 0; at < all.names.size(); ++at) {
+      if (answers.verdicts[index][at].value().exists()) {
+        names.push_back(all.names[at]);
+      }
+    }
+  }
+}
+
 } // namespace
 
 std::string qualified_name(const Key& key) { return fmt::format("{}.{}", key.section, key.name); }
@@ -134,19 +149,31 @@ Values values_in(const api::SnapshotEntry& entry, const Target& target) {
   return values;
 }
 
-Snapshot make_snapshot(Provider& provider, std::span<const Target> targets, bool with_isa) {
+Snapshot make_snapshot(Provider& provider, std::span<const Target> targets, SnapshotParts parts) {
   Snapshot snapshot{{}, std::string(k_snapshot_format), k_snapshot_version};
   const auto values = provider.values(targets);
-  const auto sets =
-      with_isa ? provider.instruction_sets_on_chip(targets) : std::vector<Result<InstructionSet>>();
+  const auto sets = parts.isa ? provider.instruction_sets_on_chip(targets)
+                              : std::vector<Result<InstructionSet>>();
   for (size_t index = 0; index < targets.size(); ++index) {
     auto& entry = snapshot.targets[targets[index].name()] = entry_of(values[index].value());
-    if (with_isa) {
+    if (parts.isa) {
       entry.isa = sets[index].value().mnemonics;
       entry.isa_complete = sets[index].value().is_complete;
     }
   }
   snapshot.toolchain.version = snapshot_version_of(provider.description());
+  if (parts.builtins) {
+    add_builtins(provider, targets, snapshot);
+  }
+  if (parts.macros) {
+    const auto macros = provider.macros(targets, 0);
+    for (size_t index = 0; index < targets.size(); ++index) {
+      snapshot.targets[targets[index].name()].macros = macros[index].value();
+    }
+  }
+  if (parts.builtins || parts.macros) {
+    snapshot.toolchain.compiler = provider.compiler().description().version;
+  }
   return snapshot;
 }
 
@@ -170,8 +197,10 @@ Snapshot read_snapshot(const std::string& path) {
     throw Error(CAPS_BAD_INPUT, "{} holds no targets", quote(path));
   }
   for (auto& [name, entry] : std::exchange(snapshot.targets, {})) {
-    if (entry.isa) {
-      std::ranges::sort(*entry.isa);
+    for (std::optional<Strings>* names : {&entry.isa, &entry.builtins}) {
+      if (*names) {
+        std::ranges::sort(**names);
+      }
     }
     if (!snapshot.targets.emplace(parse_target(name).name(), std::move(entry)).second) {
       throw Error(CAPS_BAD_INPUT, "{} holds {} twice", quote(path), quote(name));

@@ -23,8 +23,15 @@ ByName<Value> recorded_values(const api::SnapshotEntry& entry);
 // One value for each of k_keys, whichever revision of the catalogue made the entry.
 Values values_in(const api::SnapshotEntry& entry, const Target& target);
 
+// What a snapshot holds beside the keys.
+struct SnapshotParts {
+  bool isa = false;
+  bool builtins = false;
+  bool macros = false;
+};
+
 // Throws if any target has no answer: a partial baseline would pass for a whole one.
-Snapshot make_snapshot(Provider& provider, std::span<const Target> targets, bool with_isa);
+Snapshot make_snapshot(Provider& provider, std::span<const Target> targets, SnapshotParts parts);
 
 // With its targets under their canonical names. Throws CAPS_BAD_INPUT.
 Snapshot read_snapshot(const std::string& path);

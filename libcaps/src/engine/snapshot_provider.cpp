@@ -1,11 +1,13 @@
 #include "engine/snapshot_provider.hpp"
 
+#include "catalogue/builtins.hpp"
 #include "catalogue/mnemonics.hpp"
 #include "catalogue/spellings.hpp"
 #include "engine/snapshot.hpp"
 #include "support/hash.hpp"
 
 #include <algorithm>
+#include <set>
 
 namespace libcaps {
 namespace {
@@ -77,10 +79,81 @@ public:
   }
 
   Answers ask(std::span<const Question> /*questions*/) override {
-    throw Error(CAPS_NOT_KNOWN, "this needs an assembler, and {} is a snapshot", quote(m_path));
+    throw Error(CAPS_NOT_KNOWN, "this needs an assembler or a compiler, and {} is a snapshot",
+                quote(m_path));
+  }
+
+  Provider& compiler() override { return *this; }
+
+  BuiltinNames builtin_names() override {
+    std::set<std::string> names;
+    bool is_complete = true;
+    for (const auto& [target, entry] : m_snapshot.targets) {
+      names.insert(items_of(entry.builtins).begin(), items_of(entry.builtins).end());
+      is_complete = is_complete && entry.builtins_complete.value_or(true);
+    }
+    return {{names.begin(), names.end()}, is_complete};
+  }
+
+  BuiltinAnswers builtins(std::span<const Target> targets, int wave, const Strings& names,
+                          bool with_calls) override {
+    const Strings recorded = builtin_names().names;
+    const auto read = [&](const api::SnapshotEntry& entry, const Target& target) {
+      require_part(entry.builtins.has_value(), "--builtins", target, wave);
+      std::vector<Result<BuiltinVerdict>> verdicts;
+      for (const std::string& name : names) {
+        verdicts.push_back(verdict_in(entry, name, recorded));
+      }
+      return verdicts;
+    };
+    BuiltinAnswers answers{{}, {with_calls ? names.size() : 0, BuiltinCall()}};
+    for (const auto& verdicts : read_each(targets, read)) {
+      answers.verdicts.push_back(
+          verdicts.error() == nullptr
+              ? verdicts.value()
+              : std::vector<Result<BuiltinVerdict>>(names.size(), *verdicts.error()));
+    }
+    return answers;
+  }
+
+  std::vector<Result<Macros>> macros(std::span<const Target> targets, int wave) override {
+    return read_each(targets, [&](const api::SnapshotEntry& entry, const Target& target) {
+      require_part(entry.macros.has_value(), "--macros", target, wave);
+      if (!m_snapshot.targets.contains(target.name())) { // its features have macros of their own
+        throw Error(CAPS_UNSUPPORTED_TARGET, "the snapshot {} does not hold {}", quote(m_path),
+                    target.name());
+      }
+      return entry.macros.value_or(Macros());
+    });
   }
 
 private:
+  void require_part(bool is_there, std::string_view option, const Target& target, int wave) const {
+    if (!is_there) {
+      throw Error(CAPS_NOT_KNOWN, "the snapshot {} was made without {}", quote(m_path), option);
+    }
+    if (target.needs_wave64(wave)) {
+      throw Error(CAPS_NOT_KNOWN, "a snapshot holds only the default wave size of {}",
+                  target.name());
+    }
+  }
+
+  [[nodiscard]] Result<BuiltinVerdict> verdict_in(const api::SnapshotEntry& entry,
+                                                  const std::string& name,
+                                                  const Strings& recorded) const {
+    using enum BuiltinVerdict::Outcome;
+    if (std::ranges::binary_search(items_of(entry.builtins), name)) {
+      return BuiltinVerdict{object};
+    }
+    if (!is_listed_builtin(name) && entry.builtins_complete == false) {
+      return Error(CAPS_NOT_KNOWN,
+                   "the snapshot {} was made through a wrapper, which was never asked about {}",
+                   quote(m_path), name);
+    }
+    const bool is_real = is_listed_builtin(name) || std::ranges::binary_search(recorded, name);
+    return BuiltinVerdict{is_real ? not_on_target : unknown_name};
+  }
+
   template <typename Read, typename T = std::invoke_result_t<Read, api::SnapshotEntry, Target>>
   std::vector<Result<T>> read_each(std::span<const Target> targets, Read read) const {
     std::vector<Result<T>> results;

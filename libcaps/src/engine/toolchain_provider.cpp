@@ -1,7 +1,9 @@
 #include "engine/toolchain_provider.hpp"
 
+#include "catalogue/builtins.hpp"
 #include "catalogue/mnemonics.hpp"
 #include "catalogue/spellings.hpp"
+#include "toolchain/compiler.hpp"
 
 #include <algorithm>
 #include <map>
@@ -131,6 +133,63 @@ Answers ToolchainProvider::ask(std::span<const Question> questions) {
     }
   }
   return answers;
+}
+
+Provider& ToolchainProvider::compiler() {
+  if (is_own_compiler(m_session->toolchain())) {
+    return *this;
+  }
+  if (!m_compiler) {
+    m_compiler =
+        std::make_unique<ToolchainProvider>(m_toolchains.compiler_of(*m_session), m_toolchains);
+  }
+  return *m_compiler;
+}
+
+// Our own list stands in for the strings of a compiler that is hidden behind a wrapper.
+BuiltinNames ToolchainProvider::builtin_names() {
+  const Question question{Question::Kind::builtin_names};
+  const std::string found = compiler().ask({&question, 1})[0].value();
+  const auto names = split(found, " ");
+  return {found.empty() ? listed_builtins() : Strings(names.begin(), names.end()), !found.empty()};
+}
+
+BuiltinAnswers ToolchainProvider::builtins(std::span<const Target> targets, int wave,
+                                           const Strings& names, bool with_calls) {
+  std::vector<Question> questions;
+  for (const Target& target : targets) {
+    const std::string target_name = target.name();
+    const bool wave64 = target.needs_wave64(wave);
+    for (const std::string& name : names) {
+      questions.push_back({Question::Kind::builtin, target_name, wave64, name});
+    }
+  }
+  for (const std::string& name : with_calls ? names : Strings()) {
+    questions.push_back({Question::Kind::builtin_call, "", false, name});
+  }
+  const Answers answers = compiler().ask(questions);
+  BuiltinAnswers result;
+  result.verdicts.resize(targets.size());
+  for (size_t index = 0; index < answers.size(); ++index) {
+    if (const size_t target = index / names.size(); target < targets.size()) {
+      result.verdicts[target].push_back(answers[index].map(BuiltinVerdict::decode));
+    } else {
+      result.calls.push_back(answers[index].map(BuiltinCall::decode));
+    }
+  }
+  return result;
+}
+
+std::vector<Result<Macros>> ToolchainProvider::macros(std::span<const Target> targets, int wave) {
+  std::vector<Question> questions;
+  for (const Target& target : targets) {
+    questions.push_back({Question::Kind::macros, target.name(), target.needs_wave64(wave)});
+  }
+  std::vector<Result<Macros>> results;
+  for (const Result<std::string>& answer : compiler().ask(questions)) {
+    results.push_back(answer.map(decode_macros));
+  }
+  return results;
 }
 
 Error ToolchainProvider::unsupported(const std::string& processor) {

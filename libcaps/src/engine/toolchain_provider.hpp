@@ -21,6 +21,11 @@ public:
   std::vector<Result<InstructionSet>> instruction_sets(std::span<const Target> targets,
                                                        bool (*filter)(std::string_view)) override;
   Answers ask(std::span<const Question> questions) override;
+  Provider& compiler() override;
+  BuiltinNames builtin_names() override;
+  BuiltinAnswers builtins(std::span<const Target> targets, int wave, const Strings& names,
+                          bool with_calls) override;
+  std::vector<Result<Macros>> macros(std::span<const Target> targets, int wave) override;
 
 private:
   InstructionSet candidates();
@@ -29,6 +34,7 @@ private:
   std::shared_ptr<Session> m_session;
   Toolchains& m_toolchains;
   std::optional<Description> m_description;
+  std::unique_ptr<ToolchainProvider> m_compiler;
   std::vector<std::shared_ptr<Session>> m_installed; // found when an error first needs them
 };
 

@@ -15,6 +15,11 @@ public:
   virtual std::shared_ptr<Session> open(const std::string& name);
   virtual std::vector<std::shared_ptr<Session>> all();
 
+  // The clang beside a toolchain that is not one itself.
+  virtual std::shared_ptr<Session> compiler_of(Session& session) {
+    return for_new_call(session.compiler());
+  }
+
   virtual Answers ask(Session& session, std::span<const Question> questions) {
     return session.ask(questions);
   }

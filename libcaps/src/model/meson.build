@@ -2,6 +2,7 @@ model_sources = files(
   'answers.cpp',
   'argument.cpp',
   'assembler_options.cpp',
+  'compiler_answers.cpp',
   'diagnostics.cpp',
   'json.cpp',
   'json_view.cpp',

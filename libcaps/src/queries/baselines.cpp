@@ -13,17 +13,30 @@ namespace libcaps {
 namespace {
 
 // Of those of `wanted` that the provider knows. Any other failure throws.
-Snapshot snapshot_of_known(Provider& provider, std::vector<Target> wanted, bool with_isa) {
+Snapshot snapshot_of_known(Provider& provider, std::vector<Target> wanted, SnapshotParts parts) {
   const Description& toolchain = provider.description();
   std::erase_if(wanted, [&](const Target& target) { return !toolchain.knows(target.processor); });
-  return make_snapshot(provider, wanted, with_isa);
+  return make_snapshot(provider, wanted, parts);
 }
 
-bool has_isa(const auto& named_entry) { return named_entry.second.isa.has_value(); }
+SnapshotParts parts_in(const auto& request) {
+  return {request.isa, request.builtins, request.macros};
+}
 
-void require_isa(const Snapshot& snapshot, const std::string& path) {
-  if (!std::ranges::all_of(snapshot.targets, [](const auto& item) { return has_isa(item); })) {
-    throw Error(CAPS_BAD_INPUT, "{} was made without --isa", quote(path));
+// Calls `visit` with each part's option, its flag in `parts`, and its member of the entry.
+void for_each_part(auto& parts, auto& entry, auto visit) {
+  visit("--isa", parts.isa, entry.isa);
+  visit("--builtins", parts.builtins, entry.builtins);
+  visit("--macros", parts.macros, entry.macros);
+}
+
+void require_parts(const Snapshot& snapshot, SnapshotParts parts, const std::string& path) {
+  for (const auto& [name, entry] : snapshot.targets) {
+    for_each_part(parts, entry, [&](const char* option, bool is_wanted, const auto& part) {
+      if (is_wanted && !part) {
+        throw Error(CAPS_BAD_INPUT, "{} was made without {}", quote(path), option);
+      }
+    });
   }
 }
 
@@ -50,17 +63,20 @@ bool names_snapshot(const std::string& name) {
 
 // One side of a diff: a snapshot or a toolchain, with all its targets if `lists` is empty.
 Snapshot side_of_diff(Context& context, const std::string& name, const Strings& lists,
-                      bool with_isa) {
+                      SnapshotParts parts) {
   const auto every_member = [](const Target&) { return true; };
   if (names_snapshot(name)) {
     Snapshot snapshot = read_snapshot(name);
     if (!lists.empty()) {
       snapshot = extract(snapshot, context.targets_where(lists, every_member));
     }
-    if (with_isa) {
-      require_isa(snapshot, name);
-    } else {
-      std::ranges::for_each(snapshot.targets, [](auto& item) { item.second.isa.reset(); });
+    require_parts(snapshot, parts, name);
+    for (auto& [target, entry] : snapshot.targets) {
+      for_each_part(parts, entry, [](const char*, bool is_wanted, auto& part) {
+        if (!is_wanted) {
+          part.reset();
+        }
+      });
     }
     return snapshot;
   }
@@ -72,7 +88,7 @@ Snapshot side_of_diff(Context& context, const std::string& name, const Strings& 
                 "{} is no snapshot, target or toolchain: {}", quote(name), error.what());
   }
   const auto targets = own.targets_where(lists.empty() ? Strings{"all"} : lists, every_member);
-  return snapshot_of_known(own.provider(), targets, with_isa);
+  return snapshot_of_known(own.provider(), targets, parts);
 }
 
 // Two updates of one baseline, for different targets, must not lose each other's.
@@ -108,7 +124,7 @@ std::vector<Target> targets_to_check(Context& context, const Snapshot& baseline,
 
 Partial<Snapshot> run_snapshot(Context& context, const api::SnapshotRequest& request) {
   const std::vector<Target> targets = context.targets(request.targets);
-  return {make_snapshot(context.provider(), targets, request.isa)};
+  return {make_snapshot(context.provider(), targets, parts_in(request))};
 }
 
 Partial<api::DiffResult> run_diff(Context& context, const api::DiffRequest& request) {
@@ -119,11 +135,11 @@ Partial<api::DiffResult> run_diff(Context& context, const api::DiffRequest& requ
   Partial<api::Differences> found;
   if (names_target(request.a)) {
     const std::array both{context.one_target(request.a), context.one_target(request.b)};
-    found = compare(make_snapshot(context.provider(), both, request.isa), both[0], both[1]);
+    found = compare(make_snapshot(context.provider(), both, parts_in(request)), both[0], both[1]);
   } else {
     const Strings lists = lower(join(request.targets, " ")) == "all" ? Strings() : request.targets;
-    const Snapshot before = side_of_diff(context, request.a, lists, request.isa);
-    const Snapshot after = side_of_diff(context, request.b, lists, request.isa);
+    const Snapshot before = side_of_diff(context, request.a, lists, parts_in(request));
+    const Snapshot after = side_of_diff(context, request.b, lists, parts_in(request));
     if (before.targets.empty() && after.targets.empty()) {
       throw Error(CAPS_UNSUPPORTED_TARGET, "neither side knows any of the targets");
     }
@@ -140,16 +156,19 @@ Partial<api::CheckResult> run_check(Context& context, const api::CheckRequest& r
   const Fd lock = request.update ? lock_folder_of(path) : Fd();
   const bool is_new = request.update && !request.targets.empty() && !FileStamp::of(path).exists();
   Snapshot baseline = is_new ? Snapshot() : read_snapshot(path);
-  const bool with_isa = request.isa || std::ranges::any_of(baseline.targets, [](auto& item) {
-                          return has_isa(item);
-                        });
+  SnapshotParts parts = parts_in(request);
+  for (const auto& [name, entry] : baseline.targets) {
+    for_each_part(parts, entry, [](const char*, bool& is_wanted, const auto& part) {
+      is_wanted = is_wanted || part;
+    });
+  }
 
   const std::vector<Target> targets = targets_to_check(context, baseline, request.targets);
   const Snapshot before = extract(baseline, targets);
-  if (request.isa && !request.update) {
-    require_isa(before, path);
+  if (!request.update) {
+    require_parts(before, parts_in(request), path);
   }
-  Snapshot after = snapshot_of_known(context.provider(), targets, with_isa);
+  Snapshot after = snapshot_of_known(context.provider(), targets, parts);
   Partial<api::Differences> found = compare(before, after);
   if (request.update) {
     after.targets.merge(baseline.targets);
@@ -160,8 +179,11 @@ Partial<api::CheckResult> run_check(Context& context, const api::CheckRequest& r
     }
     replace_file(path, snapshot_text(std::move(after)));
   }
-  return {{std::move(found.value), context.provider().identity(), request.update},
-          std::move(found.errors)};
+  api::CheckResult result{std::move(found.value), context.provider().identity(), request.update};
+  if (parts.builtins || parts.macros) {
+    result.compiler = context.provider().compiler().identity();
+  }
+  return {std::move(result), std::move(found.errors)};
 }
 
 } // namespace libcaps

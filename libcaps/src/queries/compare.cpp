@@ -1,5 +1,6 @@
 #include "queries/compare.hpp"
 
+#include "catalogue/builtins.hpp"
 #include "catalogue/known_errors.hpp"
 #include "catalogue/mnemonics.hpp"
 
@@ -94,6 +95,36 @@ Strings instructions_only_in(const Side& side, const Side& other, Errors& errors
   return names;
 }
 
+Strings builtins_only_in(const Side& side, const Side& other, Errors& errors) {
+  Strings names;
+  std::ranges::set_difference(items_of(side.entry.builtins), items_of(other.entry.builtins),
+                              std::back_inserter(names));
+  if (other.entry.builtins_complete == false &&
+      std::erase_if(names, std::not_fn(is_listed_builtin)) > 0) {
+    add_error(errors, Error(CAPS_NOT_KNOWN,
+                            "the newest builtins of {} cannot be compared, since one side is a "
+                            "wrapper that does not show them",
+                            side.target.name()));
+  }
+  return names;
+}
+
+// A new version is no drift by itself, so the macros that only state it are passed over.
+void compare_macros(const std::string& label, const Macros& before, const Macros& after,
+                    std::vector<api::MacroChange>& changes) {
+  constexpr auto k_versions =
+      std::to_array<std::string_view>({"__VERSION__", "__clang_version__", "__clang_major__",
+                                       "__clang_minor__", "__clang_patchlevel__"});
+  for (const std::string& name : names_in_either(before, after)) {
+    const auto value_in = [&name](const Macros& macros) {
+      return macros.contains(name) ? std::optional(macros.at(name)) : std::nullopt;
+    };
+    if (value_in(before) != value_in(after) && std::ranges::count(k_versions, name) == 0) {
+      changes.push_back({label, name, value_in(before), value_in(after)});
+    }
+  }
+}
+
 void compare_sides(const std::string& label, const Side& before, const Side& after,
                    Partial<api::Differences>& result) {
   compare_keys(label, before, after, result.value.changes);
@@ -103,6 +134,16 @@ void compare_sides(const std::string& label, const Side& before, const Side& aft
     if (!changes.added.empty() || !changes.gone.empty()) {
       result.value.instructions.push_back(std::move(changes));
     }
+  }
+  if (before.entry.builtins && after.entry.builtins) {
+    api::InstructionChanges changes{label, builtins_only_in(after, before, result.errors),
+                                    builtins_only_in(before, after, result.errors)};
+    if (!changes.added.empty() || !changes.gone.empty()) {
+      result.value.builtins.push_back(std::move(changes));
+    }
+  }
+  if (before.entry.macros && after.entry.macros) {
+    compare_macros(label, *before.entry.macros, *after.entry.macros, result.value.macros);
   }
 }
 

@@ -1,5 +1,6 @@
 #include "catalogue/rule_text.hpp"
 #include "queries.hpp"
+#include "queries/builtins.hpp"
 #include "queries/keys.hpp"
 #include "toolchain/mode.hpp"
 
@@ -7,12 +8,6 @@
 
 namespace libcaps {
 namespace {
-
-std::string shell_line(const Strings& words) {
-  Strings safe(words.size());
-  std::ranges::transform(words, safe.begin(), shell_quoted);
-  return join(safe, " ");
-}
 
 // A library has no command line of its own, so capsctl stands in, or where the probe needs a wave
 // size that the target lacks and capsctl refuses, a clang.
@@ -55,7 +50,19 @@ std::vector<api::Probe> probes_of(Provider& provider, const Key& key, const Targ
 
 } // namespace
 
+std::string shell_line(const Strings& words) {
+  Strings safe(words.size());
+  std::ranges::transform(words, safe.begin(), shell_quoted);
+  return join(safe, " ");
+}
+
 Partial<api::ExplainResult> run_explain(Context& context, const api::ExplainRequest& request) {
+  if (looks_like_builtin(request.key)) {
+    return {explain_builtin(context, request)};
+  }
+  if (request.wave != 0) {
+    throw Error(CAPS_BAD_INPUT, "a wave size is only for a builtin; a key's probes have their own");
+  }
   const Key& key = key_named(request.key);
   const Target target = context.one_target(request.target);
   Provider& provider = context.provider();

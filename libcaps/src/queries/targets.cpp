@@ -1,7 +1,9 @@
 // The targets and the toolchains that there are.
+#include "catalogue/builtins.hpp"
 #include "catalogue/mnemonics.hpp"
 #include "engine/toolchain_provider.hpp"
 #include "queries.hpp"
+#include "queries/builtins.hpp"
 
 #include <algorithm>
 
@@ -57,6 +59,27 @@ Targets those_with(Provider& provider, const std::string& name, const Targets& t
                         : those_with_key(provider, key_named(name), targets, errors);
 }
 
+// The table has a row for each of `asked`, among which are the targets.
+Targets those_with_builtin(const BuiltinTable& table, size_t column, const Targets& asked,
+                           const Targets& targets, Errors& errors) {
+  Targets kept;
+  for (const Target& target : targets) {
+    const auto& entry =
+        table[static_cast<size_t>(std::ranges::find(asked, target) - asked.begin())][column];
+    if (entry.error() != nullptr) {
+      add_error(errors, *entry.error());
+    } else if (const std::string& name = entry.value().mnemonic;
+               entry.value().status == "noSuchBuiltin" && !is_listed_builtin(name)) {
+      throw Error(CAPS_BAD_INPUT,
+                  "{} is a builtin neither of this compiler nor of any that libcaps knows",
+                  quote(name));
+    } else if (entry.value().exists) {
+      kept.push_back(target);
+    }
+  }
+  return kept;
+}
+
 // Only a toolchain can say whether a name outside the catalogue is a target at all, so such a name
 // is put to the default toolchain even if none was chosen.
 Targets those_known(Context& context, const Targets& targets, bool checks_all, bool drops_unknown,
@@ -96,9 +119,10 @@ std::string formatted(const Strings& names, const std::string& format) {
 Partial<api::TargetsResult> run_targets(Context& context, const api::TargetsRequest& request) {
   const Strings lists = request.targets.empty() ? Strings{"all"} : request.targets;
   const bool uses_toolchain = context.has_toolchain() || request.supported || !request.with.empty();
+  const auto wave = static_cast<int>(request.wave);
   Targets targets = uses_toolchain && !request.supported
-                        ? context.targets(lists)
-                        : context.targets_where(lists, [](const Target&) { return true; });
+                        ? context.targets(lists, wave)
+                        : context.targets_where(lists, [](const Target&) { return true; }, wave);
   context.limit_work(request.with.size(), "keys and mnemonics", targets);
 
   Partial<api::TargetsResult> result;
@@ -112,8 +136,18 @@ Partial<api::TargetsResult> run_targets(Context& context, const api::TargetsRequ
   };
   keep(those_known(context, targets, uses_toolchain, request.supported, result.errors),
        "the toolchain does not know it");
+  // All the builtins go to the compiler together, since each round takes several of its runs.
+  Strings builtins;
+  std::ranges::copy_if(request.with, std::back_inserter(builtins), looks_like_builtin);
+  const Targets asked = targets;
+  const BuiltinTable table =
+      builtins.empty() ? BuiltinTable() : builtins_of(context.provider(), asked, builtins, wave);
+  size_t column = 0;
   for (const std::string& name : request.with) {
-    keep(those_with(context.provider(), name, targets, result.errors), "it lacks " + name);
+    keep(looks_like_builtin(name)
+             ? those_with_builtin(table, column++, asked, targets, result.errors)
+             : those_with(context.provider(), name, targets, result.errors),
+         "it lacks " + name);
   }
   std::ranges::transform(targets, std::back_inserter(result.value.targets), &Target::name);
   if (!request.format.empty()) {
@@ -122,7 +156,11 @@ Partial<api::TargetsResult> run_targets(Context& context, const api::TargetsRequ
     result.value.text =
         result.errors.empty() ? formatted(result.value.targets, request.format) : "";
   }
-  if (context.has_toolchain()) {
+  if (!builtins.empty()) {
+    (builtins.size() == request.with.size() ? result.value.toolchain : result.value.compiler) =
+        context.provider().compiler().identity();
+  }
+  if (context.has_toolchain() && !result.value.toolchain) {
     result.value.toolchain = context.provider().identity();
   }
   return result;

@@ -51,6 +51,7 @@ class Search {
 public:
   WatchedPaths watched;
   std::string from_prefix; // the toolchain, if a prefix was chosen and not a file by name
+  std::string last_prefix; // that was tried
 
   // A prefix's toolchains in order of preference: its libraries, then its executables. The prefix
   // may also be a Python environment with ROCm in it, or the folder that holds the executables.
@@ -195,8 +196,9 @@ public:
   }
 
 private:
-  bool take_prefix(const std::string& prefix) {
-    const Strings found = in_prefix(prefix, true);
+  bool take_prefix(const std::string& folder) {
+    last_prefix = folder;
+    const Strings found = in_prefix(folder, true);
     from_prefix = found.empty() ? "" : found.front();
     return !found.empty();
   }
@@ -235,7 +237,8 @@ private:
   }
 };
 
-// The toolchain that does the work when `command` is run.
+} // namespace
+
 Toolchain identify_command(const Strings& command, const HipccSettingsSource& settings,
                            WatchedPaths watched) {
   const std::string& named = command[0];
@@ -250,8 +253,6 @@ Toolchain identify_command(const Strings& command, const HipccSettingsSource& se
   }
   return toolchain;
 }
-
-} // namespace
 
 ToolchainChoice::ToolchainChoice(std::string_view named)
     : name(named.empty() ? environment("CAPS_TOOLCHAIN") : named) {
@@ -272,8 +273,9 @@ Toolchain find_toolchain(const ToolchainChoice& choice, const HipccSettingsSourc
   if (const ToolchainFile* library = toolchain.llvm_library();
       library != nullptr && !search.from_prefix.empty() &&
       toolchain.backend == Backend::executable) {
-    return identify_toolchain(library->path, toolchain.watched);
+    toolchain = identify_toolchain(library->path, toolchain.watched);
   }
+  toolchain.prefix = search.from_prefix.empty() ? "" : absolute_path(search.last_prefix);
   return toolchain;
 }
 

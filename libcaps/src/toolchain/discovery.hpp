@@ -19,6 +19,10 @@ struct ToolchainChoice {
 // For a launcher, the result is the compiler that it runs. Throws CAPS_NO_TOOLCHAIN with the cause.
 Toolchain find_toolchain(const ToolchainChoice& choice, const HipccSettingsSource& settings = {});
 
+// The toolchain that does the work when `command`, a file or ccache and a compiler, is run.
+Toolchain identify_command(const Strings& command, const HipccSettingsSource& settings,
+                           WatchedPaths watched);
+
 // Every toolchain on this host, each once, the default first.
 std::vector<Toolchain> installed_toolchains();
 

@@ -1,6 +1,7 @@
 toolchain_sources = files(
   'binary.cpp',
   'ccache.cpp',
+  'compiler.cpp',
   'discovery.cpp',
   'hipcc.cpp',
   'launcher.cpp',

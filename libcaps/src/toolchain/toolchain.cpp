@@ -127,9 +127,11 @@ Toolchain identify_toolchain(const std::string& path, WatchedPaths watched) {
   const std::string_view name = base_name(path);
   std::string facts = fmt::format("{}{}{}", k_catalogue_hash, contains(name, "llvm-mc") ? "m" : "",
                                   toolchain.may_be_wrapper() ? name : "");
+  toolchain.likeness = facts;
   toolchain.is_cacheable = binary.form != Binary::Form::script;
   for (const ToolchainFile& file : toolchain.files) {
     facts += fmt::format(" {} {}", file.build_id, file.stamp.text());
+    toolchain.likeness += fmt::format(" {} {}", file.build_id, file.stamp.size());
     toolchain.is_cacheable = toolchain.is_cacheable && !file.stamp.is_too_recent();
   }
   toolchain.fingerprint = digest(facts);

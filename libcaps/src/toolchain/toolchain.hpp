@@ -17,11 +17,16 @@ struct ToolchainFile {
 struct Toolchain {
   std::string path;     // the library or program that does the work
   std::string launcher; // the hipcc, amdclang or ccache that was named and runs it; empty if none
+  std::string prefix;   // the one that it was found in, if a prefix was chosen
   Backend backend = Backend::executable;
   std::vector<ToolchainFile> files; // its own, then the libraries that do its assembling
 
   // Covers the build ids and stamps of the files, and the catalogue. Answers are cached under it.
   std::string fingerprint;
+
+  // What the fingerprint covers but for the stamps. Copies of the files have the same, and so may
+  // files that were patched.
+  std::string likeness;
 
   // False for a script, which may run anything, and while a file has changed too recently for its
   // stamp to be trusted.

@@ -58,6 +58,9 @@ JobRunner::JobRunner(const std::string& path, std::string_view fingerprint)
 
 Strings JobRunner::run(const Job& job) {
   using Kind = Question::Kind;
+  if (Question{job.kind}.is_for_compiler()) {
+    return m_compiler.run(job);
+  }
   const auto program = m_library ? nullptr : load_executable(m_toolchain, job.toolchain);
   Assembler& own = m_library ? *m_library : *program;
   const bool is_self_contained = job.toolchain.is_self_contained;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "assemblers/assembler.hpp"
+#include "compilers/compiler_jobs.hpp"
 #include "engine/job.hpp"
 
 #include <atomic>
@@ -28,6 +29,7 @@ private:
   Strings check_texts(Assembler& assembler, const Mode& mode, const Job& job);
 
   Toolchain m_toolchain;
+  CompilerJobs m_compiler{m_toolchain};
   std::unique_ptr<Assembler> m_library;    // null if the toolchain is a program
   std::unique_ptr<Assembler> m_comgr_llvm; // comgr's own libLLVM, once a feature has needed it
   std::vector<std::atomic<bool>> m_is_unknown_probe;

@@ -43,8 +43,10 @@ public:
     const size_t largest = toolchain.backend == Backend::llvm_library ? 1024 : 8192;
     const size_t size = std::clamp<size_t>(questions.size() / usable_processors(), 256, largest);
     while (!questions.empty()) {
+      // A job for a compiler spreads its own work over the processors.
+      const size_t most = questions[0]->is_for_compiler() ? largest : size;
       size_t count = 1;
-      while (count < std::min(size, questions.size()) &&
+      while (count < std::min(most, questions.size()) &&
              can_share_job(*questions[0], *questions[count], toolchain.backend)) {
         ++count;
       }
@@ -93,6 +95,12 @@ private:
   }
 
   [[nodiscard]] Duration limit_for(const Task& task) const {
+    if (task.first().is_for_compiler()) { // it takes several runs, and a snippet's may be long
+      const int64_t per_run = task.first().kind == Question::Kind::flag ? 8 : 100;
+      return m_time_limit * (task.first().kind == Question::Kind::snippet
+                                 ? 6
+                                 : 1 + (std::ssize(task.questions) / per_run));
+    }
     const auto lines = std::ranges::count(task.first().text, '\n') + std::ssize(task.questions) - 1;
     return m_time_limit + (k_time_per_line * lines);
   }
@@ -143,7 +151,7 @@ private:
   }
 
   void handle_lost_worker(Task& task, Transfer state, const std::string& ending) const {
-    if (m_toolchain.backend == Backend::comgr) {
+    if (m_toolchain.backend == Backend::comgr || task.first().is_for_compiler()) {
       sweep_scratch_folders(temporary_folder());
     }
     if (state == Transfer::timed_out) {

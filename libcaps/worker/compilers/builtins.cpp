@@ -1,0 +1,286 @@
+// __has_builtin gives the front end's verdict. The calls that pass are compiled many to a run,
+// where the back end may still refuse one and end the run. A refusal counts only if the call was
+// alone.
+#include "compilers/builtins.hpp"
+
+#include "catalogue/builtins.hpp"
+#include "toolchain/compiler.hpp"
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+
+namespace libcaps {
+namespace {
+
+using Outcome = BuiltinVerdict::Outcome;
+using Batch = std::vector<size_t>; // places in the list of calls
+
+constexpr size_t k_largest_batch = 96;
+
+// With more calls than this, a run that only asks the front end saves more than it costs.
+constexpr size_t k_most_calls_unfiltered = 32;
+
+// Nobody has checked that 0 suits the immediates of a builtin that is newer than our list.
+constexpr std::array k_other_immediates{1, 4};
+
+std::set<std::string_view> kernels_in(std::string_view object) {
+  std::set<std::string_view> names;
+  for (size_t at = 0; (at = object.find(k_kernel_prefix, at)) != std::string_view::npos; ++at) {
+    const std::string_view rest = object.substr(at);
+    const std::string_view name(rest.begin(), std::ranges::find_if_not(rest, is_word_character));
+    if (rest.substr(name.size()).starts_with(".kd")) {
+      names.insert(name);
+    }
+  }
+  return names;
+}
+
+// Drops the lead-in, "error in backend: " or "<unknown>:0:0: in function call_x void (ptr): ", and
+// the addresses and operands of a node that cannot be selected, which differ from run to run.
+std::string back_end_words(std::string words) {
+  for (const std::string_view end : {"error in backend: ", "): "}) {
+    if (const size_t at = words.find(end); at != std::string::npos) {
+      words.erase(0, at + end.size());
+      break;
+    }
+  }
+  if (const size_t node = words.find(": 0x"); node != std::string::npos) {
+    words.erase(node, words.find(':', node + 1) - node);
+    words.resize(std::min({words.size(), words.find('<'), words.find(" 0x")}));
+  }
+  return words.substr(0, 300);
+}
+
+class BuiltinJudge {
+public:
+  BuiltinJudge(const Clang& clang, const Target& target, bool wave64, const Calls& calls)
+      : m_clang(clang), m_target(target), m_arguments(bare_hip_arguments(target, wave64)),
+        m_calls(calls), m_verdicts(calls.size(), BuiltinVerdict()) {}
+
+  std::vector<Result<BuiltinVerdict>> run() {
+    std::vector<Batch> batches = first_batches();
+    while (!batches.empty()) {
+      std::vector<std::vector<Batch>> left(batches.size());
+      for_each_in_parallel(batches.size(), [&](size_t at) { left[at] = judge(batches[at]); });
+      batches.clear();
+      for (const std::vector<Batch>& some : left) {
+        std::ranges::copy_if(some, std::back_inserter(batches), std::not_fn(&Batch::empty));
+      }
+    }
+    if (m_has_refused) {
+      require_object();
+    }
+    return std::move(m_verdicts);
+  }
+
+private:
+  std::vector<Batch> first_batches() {
+    Batch known;
+    for (size_t index = 0; index < m_calls.size(); ++index) {
+      if (m_calls[index]->signature) {
+        known.push_back(index);
+      }
+    }
+    if (known.size() > k_most_calls_unfiltered) {
+      known = past_front_end(known, compile(known, {"-E"}, std::nullopt));
+    }
+    const Strings suspects = builtins_likely_refused(m_target.processor);
+    const auto alone = std::ranges::stable_partition(known, [&](size_t index) {
+      return !std::ranges::binary_search(suspects, m_calls[index]->name);
+    });
+    // There is one batch even if it is empty, so that the controls do not wait for the others.
+    const size_t count = known.size() - alone.size();
+    std::vector<Batch> batches(known.empty() ? 0 : (count / k_largest_batch) + 1);
+    for (size_t at = 0; at < count; ++at) {
+      batches[at * batches.size() / count].push_back(known[at]);
+    }
+    for (const size_t index : alone) {
+      batches.push_back({index});
+    }
+    return batches;
+  }
+
+  // Each call's lines are in a file of its name, so that the compiler's messages say whose they
+  // are. With no `immediate` the kernels are left out.
+  [[nodiscard]] ClangRun compile(const Batch& batch, const Strings& action,
+                                 std::optional<int> immediate) const {
+    const auto guarded = [](std::string_view name, std::string_view kernel) {
+      return fmt::format(
+          "#line 1 \"{0}\"\n#if __has_builtin({0})\n{1}#else\n#warning lacking\n#endif\n", name,
+          kernel);
+    };
+    std::string source = fmt::format(
+        "#ifndef {}\n#error the target was ignored\n#endif\n{}"
+        "extern \"C\" __attribute__((global)) void {}() {{ __builtin_amdgcn_s_sleep(1); }}\n{}",
+        target_macro(m_target), k_vector_aliases, k_good_control, guarded(k_bad_control, ""));
+    for (const size_t index : batch) {
+      source += guarded(m_calls[index]->name, immediate ? m_calls[index]->kernel(*immediate) : "");
+    }
+    return m_clang.run(m_arguments + action + Strings{"-ferror-limit=0", "-o", "-", "-"}, source);
+  }
+
+  // Settles the calls that the front end refused in this run, and returns the others.
+  Batch past_front_end(const Batch& batch, const ClangRun& run) {
+    std::set<std::string_view> refused;
+    for (const CompilerMessage& message : run.messages) {
+      // Before clang 15, __has_builtin ignored the target.
+      if (message.text.starts_with("lacking") || contains(message.text, "needs target feature")) {
+        refused.insert(message.file);
+      }
+      if (contains(message.text, "the target was ignored")) {
+        throw failed_controls("it compiles for another target");
+      }
+    }
+    if (!refused.contains(k_bad_control)) {
+      throw failed_controls(run.succeeded() ? "it took a builtin that does not exist"
+                                            : run.objection());
+    }
+    Batch rest;
+    for (const size_t index : batch) {
+      if (refused.contains(m_calls[index]->name)) {
+        settle(index, Outcome::front_end);
+      } else {
+        rest.push_back(index);
+      }
+    }
+    return rest;
+  }
+
+  // Settles what one run can, and returns the batches that must still be run.
+  std::vector<Batch> judge(const Batch& batch) {
+    const Result<ClangRun> attempted =
+        attempt([&] { return compile(batch, object_arguments(), 0); });
+    if (attempted.error() != nullptr && batch.size() == 1) {
+      m_verdicts[batch[0]] = *attempted.error();
+      return {};
+    }
+    if (attempted.error() != nullptr && !batch.empty()) {
+      require_object();
+      return around_culprits(batch, {});
+    }
+    const ClangRun& run = attempted.value();
+    const Batch rest = past_front_end(batch, run);
+    if (run.succeeded()) {
+      accept(rest, run, 0);
+      return {};
+    }
+    if (batch.empty()) {
+      throw failed_controls(run.objection());
+    }
+    if (batch.size() > 1) {
+      std::vector<Batch> parts = around_culprits(rest, run);
+      if (parts.size() == 2) { // no call was named, so the fault may be the compiler's own
+        require_object();
+      }
+      return parts;
+    }
+    if (!rest.empty()) {
+      judge_failed_alone(rest[0], run);
+    }
+    return {};
+  }
+
+  void require_object() {
+    if (!m_has_made_object) {
+      judge({});
+    }
+  }
+
+  void accept(const Batch& batch, const ClangRun& run, int immediate) {
+    const std::set<std::string_view> kernels = kernels_in(run.output);
+    if (!is_gpu_object(run.output) || !kernels.contains(k_good_control) ||
+        !std::ranges::all_of(
+            batch, [&](size_t index) { return kernels.contains(m_calls[index]->kernel_name()); })) {
+      throw failed_controls("it succeeded, but made no object with the kernels in it");
+    }
+    m_has_made_object = true;
+    for (const size_t index : batch) {
+      settle(index, Outcome::object, "", immediate != 0 ? m_calls[index]->source(immediate) : "");
+    }
+  }
+
+  // Each call that the log names goes alone, between batches of the others. If it names none, the
+  // batch is halved.
+  [[nodiscard]] std::vector<Batch> around_culprits(const Batch& batch, const ClangRun& run) const {
+    std::set<std::string_view> named;
+    for (const std::string_view word : split(run.log, " \n'@:")) {
+      named.insert(word);
+    }
+    std::vector<Batch> parts(1);
+    for (const size_t index : batch) {
+      if (named.contains(m_calls[index]->kernel_name()) || named.contains(m_calls[index]->name)) {
+        parts.insert(parts.end(), {Batch{index}, Batch()});
+      } else {
+        parts.back().push_back(index);
+      }
+    }
+    const auto middle = batch.begin() + (std::ssize(batch) / 2);
+    return parts.size() > 1 ? parts
+                            : std::vector<Batch>{{batch.begin(), middle}, {middle, batch.end()}};
+  }
+
+  void judge_failed_alone(size_t index, const ClangRun& run) {
+    const Call& call = *m_calls[index];
+    if (!call.immediates.empty() && !is_listed_builtin(call.name)) {
+      for (const int immediate : k_other_immediates) {
+        if (const ClangRun other = compile({index}, object_arguments(), immediate);
+            other.succeeded()) {
+          return accept({index}, other, immediate);
+        }
+      }
+    }
+    // An ordinary error may be from either stage, so the front end is run by itself to tell.
+    const bool is_back_end =
+        run.died_in_back_end() || contains(run.log, "in function " + call.kernel_name()) ||
+        (run.finished() && !run.messages.empty() &&
+         compile({index}, {"-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes"}, 0).succeeded());
+    if (is_back_end) {
+      m_has_refused = true;
+      settle(index, Outcome::back_end, back_end_words(run.objection()));
+    } else {
+      m_verdicts[index] = m_clang.failure(
+          fmt::format(
+              "did not take the call that libcaps formed for {}, so it is not known whether "
+              "{} has it: {}",
+              call.name, m_target.name(), run.objection()),
+          CAPS_NOT_KNOWN);
+    }
+  }
+
+  void settle(size_t index, Outcome outcome, std::string message = "", std::string source = "") {
+    const std::optional<Signature>& signature = m_calls[index]->signature;
+    m_verdicts[index] = BuiltinVerdict{outcome, signature ? signature->text() : "",
+                                       std::move(message), std::move(source)};
+  }
+
+  [[nodiscard]] Error failed_controls(std::string_view why) const {
+    return m_clang.failure(fmt::format("cannot compile HIP for {}: {}", m_target.name(), why));
+  }
+
+  static constexpr std::string_view k_good_control = "call__control";
+  static constexpr std::string_view k_bad_control = "__builtin_amdgcn_no_such_builtin";
+
+  const Clang& m_clang;
+  const Target& m_target;
+  Strings m_arguments;
+  const Calls& m_calls;
+  std::vector<Result<BuiltinVerdict>> m_verdicts; // each is written by the one batch that has it
+  std::atomic<bool> m_has_made_object = false;
+  std::atomic<bool> m_has_refused = false;
+};
+
+} // namespace
+
+std::vector<Result<BuiltinVerdict>> judge_builtins(const Clang& clang, const Target& target,
+                                                   bool wave64, const Calls& calls) {
+  return BuiltinJudge(clang, target, wave64, calls).run();
+}
+
+std::string target_macro(const Target& target) {
+  std::string name = target.processor;
+  std::ranges::replace(name, '-', '_');
+  return fmt::format("__{}__", name);
+}
+
+} // namespace libcaps

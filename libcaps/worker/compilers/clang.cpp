@@ -1,0 +1,194 @@
+#include "compilers/clang.hpp"
+
+#include "compilers/outputs.hpp"
+#include "support/process.hpp"
+#include "support/scope_exit.hpp"
+
+#include <algorithm>
+#include <condition_variable>
+#include <elf.h>
+#include <future>
+#include <sys/wait.h>
+#include <unistd.h>
+
+namespace libcaps {
+namespace {
+
+constexpr size_t k_most_messages = 10'000;
+
+// With ROCm's headers each takes 70 MB beside the libraries that they share, and a worker with its
+// compilers must stay under 300 MB.
+size_t most_compilers() { return std::min<size_t>(usable_processors(), 3); }
+
+// Counts the compilers of all jobs together.
+class CompilerSlots {
+public:
+  void take() {
+    std::unique_lock lock(m_mutex);
+    m_freed.wait(lock, [this] { return m_free > 0; });
+    --m_free;
+  }
+
+  void give_back() {
+    const std::lock_guard lock(m_mutex);
+    ++m_free;
+    m_freed.notify_one();
+  }
+
+private:
+  std::mutex m_mutex;
+  std::condition_variable m_freed;
+  size_t m_free = most_compilers();
+};
+
+// Reads "file:line:column: severity: text", "clang: severity: text" or "severity: text".
+std::optional<CompilerMessage> message_in(std::string_view line) {
+  const std::string padded = ": " + std::string(line);
+  size_t start = std::string::npos;
+  std::string_view severity;
+  for (const std::string_view word : {"fatal error", "error", "warning", "note"}) {
+    if (const size_t at = padded.find(fmt::format(": {}: ", word)); at < start) {
+      start = at;
+      severity = word;
+    }
+  }
+  if (severity.empty()) {
+    // The back end prints these with no severity.
+    const bool is_warning = contains(line, "is not a recognized");
+    const bool is_error = line.starts_with("LLVM ERROR") || contains(line, "(LLVM option parsing)");
+    if (!is_warning && (!is_error || contains(line, "Did you mean"))) {
+      return std::nullopt;
+    }
+    return CompilerMessage{"", 0, is_warning ? "warning" : "error", std::string(line)};
+  }
+  CompilerMessage message{"", 0, severity == "fatal error" ? "error" : std::string(severity),
+                          padded.substr(start + severity.size() + 4)};
+  std::string_view place = line.substr(0, std::max<size_t>(start, 2) - 2);
+  for (int count = 0; count < 2 && contains(place, ":"); ++count) {
+    const size_t colon = place.rfind(':');
+    if (const auto number = parse_number(place.substr(colon + 1))) {
+      message.line = *number;
+      message.file = place = place.substr(0, colon);
+    }
+  }
+  return message;
+}
+
+std::vector<CompilerMessage> messages_in(std::string_view log) {
+  std::vector<CompilerMessage> messages;
+  for (const std::string_view line : split(log, "\n")) {
+    if (line.starts_with("PLEASE submit") || line == "Stack dump:" ||
+        messages.size() == k_most_messages) {
+      break;
+    }
+    if (auto message = message_in(line)) {
+      messages.push_back(std::move(*message));
+    }
+  }
+  return messages;
+}
+
+} // namespace
+
+bool ClangRun::finished() const {
+  return WIFEXITED(status) && WEXITSTATUS(status) <= 1 && !contains(log, "Stack dump:");
+}
+
+bool ClangRun::died_in_back_end() const {
+  return !succeeded() && (contains(log, "error in backend") || contains(log, ".\tCode generation"));
+}
+
+std::string ClangRun::objection() const {
+  const auto error = std::ranges::find(messages, "error", &CompilerMessage::severity);
+  if (error != messages.end()) {
+    return error->text;
+  }
+  if (const size_t pass = log.rfind("Running pass '"); pass != std::string::npos) {
+    const size_t name = log.find('\'', pass) + 1;
+    return "crashed in the pass " + quote(log.substr(name, log.find('\'', name) - name));
+  }
+  const std::string_view words = trim(log);
+  return (contains(log, "Stack dump:") ? "crashed" : describe_ending(status)) +
+         (words.empty() ? "" : ": " + quote(words.substr(0, words.find('\n'))));
+}
+
+ClangRun Clang::run(const Strings& arguments, std::string_view input,
+                    const std::string& scratch) const {
+  // Naming the functions of a stack dump would make a crash four times as slow.
+  Strings variables{"LLVM_DISABLE_SYMBOLIZATION=1", "CCACHE_DISABLE=1"};
+  if (!scratch.empty()) {
+    variables = variables + Strings{"TMPDIR=" + scratch, "XDG_CACHE_HOME=" + scratch};
+  }
+  for (char* const* variable = environ; *variable != nullptr; ++variable) {
+    if (scratch.empty() || !std::string_view(*variable).starts_with("TMPDIR=")) {
+      variables.emplace_back(*variable);
+    }
+  }
+  const Strings command = Strings{m_path, "-fno-caret-diagnostics"} + arguments;
+  const Fd in = memory_file(input);
+  const Fd out = memory_file();
+  const Fd log = memory_file();
+  ClangRun run;
+  const auto launch = [&] {
+    const pid_t pid = spawn(command, variables, {in.get(), out.get(), log.get(), -1}, false);
+    TEMP_FAILURE_RETRY(waitpid(pid, &run.status, 0));
+  };
+  {
+    static auto* const slots = new CompilerSlots; // threads outlive main()
+    slots->take();
+    const ScopeExit give_back([] { slots->give_back(); });
+    if (scratch.empty()) {
+      launch();
+    } else { // the confinement lasts as long as its thread
+      std::async(std::launch::async, [&] {
+        confine_writes_to(scratch);
+        launch();
+      }).get();
+    }
+  }
+  run.output = memory_file_content(out.get());
+  run.log = memory_file_content(log.get());
+  run.messages = messages_in(run.log);
+  if (!run.finished() && (contains(run.log, "out of memory") || contains(run.log, "bad_alloc"))) {
+    throw failure("ran out of memory");
+  }
+  // clang catches its own faults, so any signal that ends it without a dump came from outside.
+  if (WIFSIGNALED(run.status) && !contains(run.log, "Stack dump:")) {
+    throw failure(describe_ending(run.status));
+  }
+  return run;
+}
+
+Error Clang::failure(std::string_view words, caps_status status) const {
+  return Error(status, "the compiler {} {}", m_path, words);
+}
+
+bool is_gpu_object(std::string_view bytes) {
+  Elf64_Ehdr header{};
+  bytes.copy(reinterpret_cast<char*>(&header), sizeof header);
+  return bytes.starts_with(ELFMAG) && header.e_machine == EM_AMDGPU;
+}
+
+Strings operator+(Strings words, const Strings& more) {
+  words.insert(words.end(), more.begin(), more.end());
+  return words;
+}
+
+void for_each_in_parallel(size_t count, const std::function<void(size_t)>& action) {
+  std::atomic<size_t> next = 0;
+  const auto work = [&] {
+    for (size_t index = next++; index < count; index = next++) {
+      action(index);
+    }
+  };
+  std::vector<std::future<void>> helpers;
+  while (helpers.size() + 1 < std::min(count, most_compilers())) {
+    helpers.push_back(std::async(work));
+  }
+  work();
+  for (std::future<void>& helper : helpers) {
+    helper.get();
+  }
+}
+
+} // namespace libcaps
