@@ -3,7 +3,9 @@
 #include "engine/snapshot_provider.hpp"
 #include "model/json.hpp"
 #include "output.hpp"
+#include "print_kernels.hpp"
 #include "printers.hpp"
+#include "progress.hpp"
 #include "queries/keys.hpp"
 #include "support/scope_exit.hpp"
 
@@ -50,6 +52,8 @@ void with_context(const api::CommonOptions& options, const std::function<void(Co
     try {
       Context context = options.snapshot ? Context(toolchains, open_snapshot(*options.snapshot))
                                          : Context(toolchains);
+      Progress progress;
+      context.show_progress = std::bind_front(&Progress::show, &progress);
       return action(context);
     } catch (const Error& error) {
       if (error.status() != CAPS_TOOLCHAIN_CHANGED || tries == k_tries_during_upgrade) {
@@ -99,6 +103,17 @@ template <auto query, auto printer> void run_command(const Command& command, Str
   }
   printer(result.value, request);
   finish(is_no, result.errors, result.warnings);
+}
+
+// Its result can be too large to hold, so it is printed as it is made.
+template <> void run_command<run_kernels, print_kernels>(const Command& command, Strings words) {
+  api::KernelsRequest request;
+  api::CommonOptions options;
+  parse_words(command, std::move(words), arguments_of(request), options);
+  std::optional<KernelList> list;
+  with_context(options, [&](Context& context) { list.emplace(context, request); });
+  (options.json ? print_kernel_json : print_kernel_table)(list.value());
+  finish(false, list->errors, list->warnings);
 }
 
 constexpr auto k_commands = std::to_array<Command>({

@@ -1,11 +1,12 @@
 subdir('operations')
-foreach folder : ['support', 'model', 'catalogue', 'toolchain', 'engine', 'devices', 'queries',
-  'wire', 'capi']
+foreach folder : ['support', 'model', 'catalogue', 'toolchain', 'engine', 'devices', 'binaries',
+  'queries', 'wire', 'capi']
   subdir('src' / folder)
 endforeach
 # The worker shares the first with its host.
 base_sources = support_sources + model_sources + catalogue_sources + toolchain_sources + protocol_sources
-core_sources = engine_sources + devices_sources + queries_sources + wire_sources
+base_sources += contents_sources
+core_sources = engine_sources + devices_sources + binaries_sources + queries_sources + wire_sources
 
 if is_wheel
   python_package_dir = python.get_install_dir(subdir: 'libcaps', pure: false)
@@ -68,8 +69,14 @@ subdir('worker')
 worker = executable('caps-worker', worker_sources, dependencies: [base, worker_dependencies],
   link_args: lean_link_args, install: true, install_dir: worker_dir)
 
+subdir('worker/readers')
+reader = executable('caps-reader', reader_sources, dependencies: parsers,
+  link_args: lean_link_args, install: true, install_dir: worker_dir)
+
 if is_wheel
-  # pip puts capsctl far from the package, so it gets a worker of its own beside it.
+  # pip puts capsctl far from the package, so it gets a worker and a reader of its own beside it.
+  custom_target(input: reader, output: 'libcaps-reader', command: ['cp', '@INPUT@', '@OUTPUT@'],
+    install: true, install_dir: get_option('bindir'))
   custom_target(input: worker, output: 'libcaps-worker', command: ['cp', '@INPUT@', '@OUTPUT@'],
     install: true, install_dir: get_option('bindir'))
 endif
@@ -79,7 +86,7 @@ libcaps = shared_library('caps', capi_sources,
   dependencies: [core, sqlite],
   link_args: lean_link_args + ['-Wl,-z,nodelete,-z,now',
     '-Wl,--version-script=' + meson.current_source_dir() / 'libcaps.map'],
-  link_depends: ['libcaps.map', worker],
+  link_depends: ['libcaps.map', worker, reader],
   kwargs: is_wheel ? {} : {'version': meson.project_version(), 'soversion': '0'},
   install: true, install_dir: library_dir)
 

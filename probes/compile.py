@@ -17,6 +17,7 @@ from typing import Any
 from builtin_lists import read_builtins
 from catalogue import ABSENT, UNKNOWN, Catalogue, CatalogueError, Cell, Key, Term
 from catalogue import expand_braces, load_json, matches
+from code_objects import code_object_tables
 from matrix import expand_matrix
 from mnemonics import read_mnemonics
 from overrides import override_rows
@@ -261,6 +262,7 @@ def render(folder: Path, hashed: list[Path]) -> str:
     return "\n".join(
         [
             '#include "catalogue/builtins.hpp"',
+            '#include "catalogue/code_objects.hpp"',
             '#include "catalogue/overrides.hpp"',
             '#include "catalogue/tables.hpp"\n\nnamespace libcaps {\n',
             f'constinit const std::string_view k_catalogue_hash = "{digest}";',
@@ -274,6 +276,7 @@ def render(folder: Path, hashed: list[Path]) -> str:
             *builtin_tables(folder, texts),
             array("OverridePair", "override_pairs", override_rows(catalogue, folder, texts.add)),
             *device_tables(folder, texts),
+            *code_object_tables(folder, array, texts.add),
             texts.definition(),
             "} // namespace libcaps\n",
         ]

@@ -4,6 +4,7 @@ if get_option('fuzzers')
       dependencies: name == 'request' ? service : base,
       link_args: '-fsanitize=fuzzer')
   endforeach
+  executable('fuzz-binary', 'fuzz/binary.cpp', dependencies: parsers, link_args: '-fsanitize=fuzzer')
 endif
 
 if not get_option('tests')

@@ -80,7 +80,7 @@ def test_the_manuals_commands_run_and_its_links_lead_somewhere(page, tmp_path):
 
 def test_the_man_page_and_the_completions_know_every_command(prefix):
     page = (prefix / "share/man/man1/capsctl.1").read_text()
-    assert page.count("\n.SS ") == 24 and r"\-\-instructions" in page
+    assert page.count("\n.SS ") == 27 and r"\-\-instructions" in page
 
     def complete(*words):
         steps = f"""source {prefix}/share/bash-completion/completions/capsctl

@@ -18,7 +18,7 @@ from write_schemas import schema_files
 from write_varlink import varlink_files
 
 # In the order in which `capsctl --help` lists their commands.
-DECLARATIONS = ["keys", "instructions", "compiler", "chips", "devices", "drift", "service", "fleet"]
+DECLARATIONS = "keys instructions compiler chips binaries devices drift service fleet".split()
 
 
 def main() -> None:

@@ -3,3 +3,4 @@ executable('floor', 'floor.c', dependencies: [dependency('dl'), dependency('thre
 executable('first-lookup', 'first_lookup.c', dependencies: libcaps_dep)
 executable('in-process', 'in_process.cpp', 'sockets.cpp',
   dependencies: [libcaps_dep, dependency('benchmark')])
+executable('unpack-floor', 'unpack_floor.c', dependencies: dependency('libzstd'))

@@ -11,6 +11,7 @@ import tempfile
 from pathlib import Path
 
 import sysroots
+from binaries import binaries
 from farm import RedisServer
 from harness import (
     CAPSCTL,
@@ -296,7 +297,7 @@ def memory():
 
 def main():
     resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
-    parts = [cold, lines, warm, launchers, tensile, files, operations, hosts, memory]
+    parts = [cold, lines, warm, launchers, tensile, files, operations, hosts, binaries, memory]
     for part in parts:
         if sys.argv[1:] and part.__name__ not in sys.argv[1:]:
             continue

@@ -196,6 +196,15 @@ caps_status caps_spell(caps_toolchain* toolchain, const char* target, const char
 /* `sysroot` may be NULL. */
 caps_status caps_devices(const char* sysroot, caps_value** result);
 
+/* These read files and folders, and need no toolchain. `on` is a list of GPUs; NULL is `native` for
+ * caps_runs(), and every target for caps_kernels(). To filter or sort kernels, give the operation
+ * "Kernels" to caps_call(). Since 0.2. */
+caps_status caps_inspect(const char* const* paths, size_t count, caps_value** result);
+caps_status caps_runs(const char* const* paths, size_t count, const char* on, int no_follow,
+                      caps_value** result);
+caps_status caps_kernels(const char* const* paths, size_t count, const char* on,
+                         caps_value** result);
+
 /* Results
  *
  * Each takes NULL as a null value, so look-ups can be chained. What they return belongs to the

@@ -75,6 +75,20 @@ inline std::string members_of(const Source& source, int wave) {
          ",\"wave\":" + std::to_string(wave);
 }
 
+// Runs a C call that takes a list of paths.
+template <typename Call>
+Result<Value> with_paths(const std::vector<std::string>& paths, Call call) {
+  std::vector<const char*> texts;
+  texts.reserve(paths.size() + 1);
+  for (const std::string& path : paths) {
+    if (has_nul(path)) {
+      return Failure{CAPS_BAD_INPUT, "a path holds a NUL byte", {}};
+    }
+    texts.push_back(path.c_str());
+  }
+  return Value::of([&](auto result) { return call(texts.data(), texts.size(), result); });
+}
+
 } // namespace detail
 
 // Every key of one target. It keeps its toolchain open.
@@ -391,6 +405,27 @@ template <typename T = results::DevicesResult>
 Result<T> find_devices(const std::string& sysroot = "") {
   return detail::typed<T>(
       Value::of([&](auto result) { return caps_devices(detail::or_null(sysroot), result); }));
+}
+
+// The operations Inspect, Runs and Kernels. `on` is as for caps_runs() and caps_kernels().
+template <typename T = results::InspectResult>
+Result<T> inspect(const std::vector<std::string>& paths) {
+  return detail::typed<T>(detail::with_paths(paths, caps_inspect));
+}
+
+template <typename T = results::RunsResult>
+Result<T> runs(const std::vector<std::string>& paths, const std::string& on = "",
+               bool no_follow = false) {
+  return detail::typed<T>(detail::with_paths(paths, [&](auto texts, size_t count, auto result) {
+    return caps_runs(texts, count, detail::or_null(on), no_follow ? 1 : 0, result);
+  }));
+}
+
+template <typename T = results::KernelsResult>
+Result<T> kernels(const std::vector<std::string>& paths, const std::string& on = "") {
+  return detail::typed<T>(detail::with_paths(paths, [&](auto texts, size_t count, auto result) {
+    return caps_kernels(texts, count, detail::or_null(on), result);
+  }));
 }
 
 #ifdef __cpp_exceptions

@@ -251,6 +251,184 @@ struct MatrixResult {
   }
 };
 
+struct CodeCount {
+  int64_t code_objects{};
+
+  template <typename Visit> void for_each_member(Visit visit) {
+    visit("codeObjects", code_objects);
+  }
+};
+
+struct InspectedFile {
+  std::string path; // A member of a wheel is WHEEL/MEMBER.
+  std::string format; // One of code object, bundle, executable, library, object, archive, kpack, aotriton.
+  int64_t bundles{}; // A code object that stands alone counts as one.
+  int64_t compressed_bundles{};
+  std::map<std::string, CodeCount> targets;
+  std::vector<int64_t> code_object_versions;
+  bool bitcode{}; // Some of its code is compiled only when it is linked.
+  std::optional<std::string> rocm; // The first ROCm that loads the code, such as 6.2; null if nothing in it needs one.
+
+  template <typename Visit> void for_each_member(Visit visit) {
+    visit("path", path);
+    visit("format", format);
+    visit("bundles", bundles);
+    visit("compressedBundles", compressed_bundles);
+    visit("targets", targets);
+    visit("codeObjectVersions", code_object_versions);
+    visit("bitcode", bitcode);
+    visit("rocm", rocm);
+  }
+};
+
+struct InspectResult {
+  std::map<std::string, CodeCount> targets; // By target id; SPIR-V is amdgcnspirv.
+  std::vector<InspectedFile> files; // Those that have device code.
+  std::optional<std::vector<Failure>> errors; // The answers that could not be given.
+  std::optional<std::vector<std::string>> warnings;
+
+  template <typename Visit> void for_each_member(Visit visit) {
+    visit("targets", targets);
+    visit("files", files);
+    visit("errors", errors);
+    visit("warnings", warnings);
+  }
+};
+
+struct LackingFile {
+  std::string path; // A file, or a set of files that are made one for each target.
+  int64_t bundles{};
+  int64_t lacking{}; // The bundles with no code that the GPU would load.
+  std::vector<std::string> has; // The targets that those have in its place.
+  std::vector<std::string> absent_files; // What a kernel folder should hold for the GPU, and does not.
+
+  template <typename Visit> void for_each_member(Visit visit) {
+    visit("path", path);
+    visit("bundles", bundles);
+    visit("lacking", lacking);
+    visit("has", has);
+    visit("absentFiles", absent_files);
+  }
+};
+
+struct Override {
+  std::string version; // The value for HSA_OVERRIDE_GFX_VERSION.
+  std::string target;
+  std::string reason;
+
+  template <typename Visit> void for_each_member(Visit visit) {
+    visit("version", version);
+    visit("target", target);
+    visit("reason", reason);
+  }
+};
+
+struct RunVerdict {
+  Answer runs{}; // Null where there is no answer; `reasons` then says why.
+  std::string target_id; // What the runtime takes the GPU for, with the features that are known.
+  std::optional<std::string> name;
+  std::vector<std::string> reasons; // Why the answer is not yes.
+  std::vector<LackingFile> lacking; // What the first of the reasons say, as data.
+  std::vector<std::string> remedies;
+  std::vector<std::string> notes; // What the answer depends on.
+  std::optional<Override> override; // Null unless one is advisable.
+  std::optional<std::string> rocm; // The first ROCm that loads the code, such as 6.2; null if nothing in it needs one.
+
+  template <typename Visit> void for_each_member(Visit visit) {
+    visit("runs", runs);
+    visit("targetId", target_id);
+    visit("name", name);
+    visit("reasons", reasons);
+    visit("lacking", lacking);
+    visit("remedies", remedies);
+    visit("notes", notes);
+    visit("override", override);
+    visit("rocm", rocm);
+  }
+};
+
+struct MissingFile {
+  std::string name;
+  std::string needed_by;
+
+  template <typename Visit> void for_each_member(Visit visit) {
+    visit("name", name);
+    visit("neededBy", needed_by);
+  }
+};
+
+struct RunsResult {
+  std::map<std::string, RunVerdict> targets; // A GPU of this host is under its chip's name.
+  int64_t files{}; // How many have device code.
+  std::vector<MissingFile> missing; // Libraries and kernel folders that were not found.
+  std::optional<std::vector<Failure>> errors; // The answers that could not be given.
+  std::optional<std::vector<std::string>> warnings;
+
+  template <typename Visit> void for_each_member(Visit visit) {
+    visit("targets", targets);
+    visit("files", files);
+    visit("missing", missing);
+    visit("errors", errors);
+    visit("warnings", warnings);
+  }
+};
+
+struct KernelRow {
+  std::string name; // As it is in the file.
+  std::optional<std::string> demangled;
+  std::string file;
+  std::string target;
+  int64_t wave{};
+  int64_t vgprs{}; // Those that a wave is given, by the kernel's descriptor; AGPRs included.
+  int64_t used_vgprs{}; // By the metadata, before rounding.
+  int64_t agprs{};
+  int64_t sgprs{};
+  int64_t lds_bytes{}; // Without what a launch adds.
+  int64_t scratch_bytes{}; // For each work-item; a minimum with `dynamicStack`.
+  bool dynamic_stack{};
+  std::optional<int64_t> vgpr_spills; // Null if the file does not say.
+  std::optional<int64_t> sgpr_spills;
+  int64_t workgroup{}; // The work-items for which the occupancy is given.
+  bool cu_mode{};
+  std::optional<int64_t> waves_per_simd; // Null if it cannot be told; `problem` then says why.
+  std::optional<std::string> limited_by; // One of the limits that `occupancy` names.
+  std::optional<std::string> problem;
+
+  template <typename Visit> void for_each_member(Visit visit) {
+    visit("name", name);
+    visit("demangled", demangled);
+    visit("file", file);
+    visit("target", target);
+    visit("wave", wave);
+    visit("vgprs", vgprs);
+    visit("usedVgprs", used_vgprs);
+    visit("agprs", agprs);
+    visit("sgprs", sgprs);
+    visit("ldsBytes", lds_bytes);
+    visit("scratchBytes", scratch_bytes);
+    visit("dynamicStack", dynamic_stack);
+    visit("vgprSpills", vgpr_spills);
+    visit("sgprSpills", sgpr_spills);
+    visit("workgroup", workgroup);
+    visit("cuMode", cu_mode);
+    visit("wavesPerSimd", waves_per_simd);
+    visit("limitedBy", limited_by);
+    visit("problem", problem);
+  }
+};
+
+struct KernelsResult {
+  std::vector<KernelRow> kernels;
+  std::optional<std::vector<Failure>> errors; // The answers that could not be given.
+  std::optional<std::vector<std::string>> warnings;
+
+  template <typename Visit> void for_each_member(Visit visit) {
+    visit("kernels", kernels);
+    visit("errors", errors);
+    visit("warnings", warnings);
+  }
+};
+
 struct Driver {
   std::string name;
   std::optional<std::string> version;

@@ -6,6 +6,7 @@ a clang or llvm-mc, or a ROCm or LLVM prefix; None is the default.
 
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
+from ._binaries import inspect, kernels, runs
 from ._compatible import (
     IsaInfo,
     VgprMsbMode,
@@ -50,10 +51,13 @@ __all__ = [
     "diff",
     "getHardwareCaps",
     "hasComgrSupport",
+    "inspect",
+    "kernels",
     "keys",
     "makeIsaInfoMap",
     "occupancy",
     "probeToolchainCaps",
+    "runs",
     "toolchains",
     "tryAssemble",
 ]

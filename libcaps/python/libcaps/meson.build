@@ -1,6 +1,6 @@
 # Copied into the build tree too, so that the package can be imported from there.
 foreach file : ['__init__.py', '_compatible.py', '_errors.py', '_host.py', '_native.py',
-  '_opened.py', '_toolchain.py', 'py.typed', 'results.py']
+  '_binaries.py', '_opened.py', '_toolchain.py', 'py.typed', 'results.py']
   fs.copyfile(file, install: true, install_dir: python_package_dir, install_tag: 'python-runtime')
 endforeach
 

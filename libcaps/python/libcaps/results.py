@@ -564,6 +564,129 @@ class AuditResult(_AuditResultAlways, _AuditResultOmitted):
     pass
 
 
+CodeCount = TypedDict("CodeCount", {
+    "codeObjects": int,
+})
+
+
+InspectedFile = TypedDict("InspectedFile", {
+    "path": str,
+    "format": Literal["code object", "bundle", "executable", "library", "object", "archive", "kpack", "aotriton"],
+    "bundles": int,
+    "compressedBundles": int,
+    "targets": dict[str, CodeCount],
+    "codeObjectVersions": list[int],
+    "bitcode": bool,
+    "rocm": Optional[str],
+})
+
+
+_InspectResultAlways = TypedDict("_InspectResultAlways", {
+    "targets": dict[str, CodeCount],
+    "files": list[InspectedFile],
+})
+_InspectResultOmitted = TypedDict("_InspectResultOmitted", {
+    "errors": list[Failure],
+    "warnings": list[str],
+}, total=False)
+
+
+class InspectResult(_InspectResultAlways, _InspectResultOmitted):
+    pass
+
+
+LackingFile = TypedDict("LackingFile", {
+    "path": str,
+    "bundles": int,
+    "lacking": int,
+    "has": list[str],
+    "absentFiles": list[str],
+})
+
+
+Override = TypedDict("Override", {
+    "version": str,
+    "target": str,
+    "reason": str,
+})
+
+
+RunVerdict = TypedDict("RunVerdict", {
+    "runs": Optional[bool],
+    "targetId": str,
+    "name": Optional[str],
+    "reasons": list[str],
+    "lacking": list[LackingFile],
+    "remedies": list[str],
+    "notes": list[str],
+    "override": Optional[Override],
+    "rocm": Optional[str],
+})
+
+
+MissingFile = TypedDict("MissingFile", {
+    "name": str,
+    "neededBy": str,
+})
+
+
+_RunsResultAlways = TypedDict("_RunsResultAlways", {
+    "targets": dict[str, RunVerdict],
+    "files": int,
+    "missing": list[MissingFile],
+})
+_RunsResultOmitted = TypedDict("_RunsResultOmitted", {
+    "errors": list[Failure],
+    "warnings": list[str],
+}, total=False)
+
+
+class RunsResult(_RunsResultAlways, _RunsResultOmitted):
+    pass
+
+
+_KernelRowAlways = TypedDict("_KernelRowAlways", {
+    "name": str,
+    "file": str,
+    "target": str,
+    "wave": int,
+    "vgprs": int,
+    "usedVgprs": int,
+    "agprs": int,
+    "sgprs": int,
+    "ldsBytes": int,
+    "scratchBytes": int,
+    "dynamicStack": bool,
+    "vgprSpills": Optional[int],
+    "sgprSpills": Optional[int],
+    "workgroup": int,
+    "cuMode": bool,
+    "wavesPerSimd": Optional[int],
+    "limitedBy": Optional[str],
+})
+_KernelRowOmitted = TypedDict("_KernelRowOmitted", {
+    "demangled": str,
+    "problem": str,
+}, total=False)
+
+
+class KernelRow(_KernelRowAlways, _KernelRowOmitted):
+    pass
+
+
+_KernelsResultAlways = TypedDict("_KernelsResultAlways", {
+    "kernels": list[KernelRow],
+})
+_KernelsResultOmitted = TypedDict("_KernelsResultOmitted", {
+    "errors": list[Failure],
+    "warnings": list[str],
+}, total=False)
+
+
+class KernelsResult(_KernelsResultAlways, _KernelsResultOmitted):
+    pass
+
+
 _DriverAlways = TypedDict("_DriverAlways", {
     "name": str,
     "version": Optional[str],

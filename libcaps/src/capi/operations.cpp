@@ -54,6 +54,14 @@ caps_status call(caps_toolchain* toolchain, caps_value** result, MakeRequest mak
 
 Strings list_of(const char* text) { return text != nullptr ? Strings{text} : Strings(); }
 
+Strings paths_of(const char* const* paths, size_t count) {
+  Strings all;
+  for (const char* path : std::span(required(paths, "paths"), count)) {
+    all.emplace_back(required(path, "paths"));
+  }
+  return all;
+}
+
 std::optional<std::string> unless_null(const char* text) {
   return text != nullptr ? std::optional<std::string>(text) : std::nullopt;
 }
@@ -135,6 +143,24 @@ caps_status caps_devices(const char* sysroot, caps_value** result) {
   return call<run_devices>(nullptr, result, [&] {
     return api::DevicesRequest{.sysroot = unless_null(sysroot).value_or("")};
   });
+}
+
+caps_status caps_inspect(const char* const* paths, size_t count, caps_value** result) {
+  return call<run_inspect>(nullptr, result,
+                           [&] { return api::InspectRequest{paths_of(paths, count)}; });
+}
+
+caps_status caps_runs(const char* const* paths, size_t count, const char* on, int no_follow,
+                      caps_value** result) {
+  return call<run_runs>(nullptr, result, [&] {
+    return api::RunsRequest{paths_of(paths, count), list_of(on), no_follow != 0};
+  });
+}
+
+caps_status caps_kernels(const char* const* paths, size_t count, const char* on,
+                         caps_value** result) {
+  return call<run_kernels>(
+      nullptr, result, [&] { return api::KernelsRequest{paths_of(paths, count), list_of(on)}; });
 }
 
 caps_type caps_value_type(const caps_value* value) { return view_of(value).type; }

@@ -39,6 +39,9 @@ public:
   // Notes for the caller that are no part of the answer. perform() adds them to the result.
   Strings warnings;
 
+  // If it is set, it is called often while binaries are read.
+  std::function<void(size_t files_read, std::string_view path)> show_progress;
+
 private:
   std::vector<Target> expand(const TargetItem& item, const TargetFilter& is_member, int wave);
   std::vector<Target> members_of(const Family& family, const TargetFilter& is_member);

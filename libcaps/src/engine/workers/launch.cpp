@@ -40,16 +40,26 @@ std::string worker_path() {
   return k_installed_worker;
 }
 
-} // namespace
-
-std::unique_ptr<Child> launch_worker(const Strings& arguments, const Strings& variables) {
-  Strings command{worker_path(), std::string(k_catalogue_hash)};
+std::unique_ptr<Child> launch_program(const std::string& path, const Strings& arguments,
+                                      const Strings& variables) {
+  Strings command{path, std::string(k_catalogue_hash)};
   command.insert(command.end(), arguments.begin(), arguments.end());
   const std::string search_path = environment("PATH"); // for wrapper scripts
   Strings clean{"CLANG_NO_DEFAULT_CONFIG=1", "AMD_COMGR_CACHE=0", "TMPDIR=" + temporary_folder(),
                 "PATH=" + (search_path.empty() ? "/usr/bin:/bin" : search_path)};
   clean.insert(clean.end(), variables.begin(), variables.end());
   return std::make_unique<Child>(command, clean);
+}
+
+} // namespace
+
+std::unique_ptr<Child> launch_worker(const Strings& arguments, const Strings& variables) {
+  return launch_program(worker_path(), arguments, variables);
+}
+
+std::unique_ptr<Child> launch_reader(const Strings& arguments) {
+  const std::string worker = worker_path();
+  return launch_program(worker.substr(0, worker.rfind('-')) + "-reader", arguments, {});
 }
 
 Duration time_limit() {

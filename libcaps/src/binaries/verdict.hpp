@@ -1,0 +1,50 @@
+// Whether what was read runs on a GPU. Nothing here does I/O.
+#pragma once
+
+#include "api.hpp"
+#include "binaries/file_sets.hpp"
+
+namespace libcaps {
+
+// All that was read for one question. It can be moved but not copied, since `sets` points into it.
+struct Binaries {
+  Binaries(std::vector<BinaryFile> read, std::vector<api::MissingFile> not_found)
+      : files(std::move(read)), sets(file_sets(files)), missing(std::move(not_found)) {}
+  Binaries(Binaries&&) = default;
+  Binaries& operator=(Binaries&&) = default;
+
+  [[nodiscard]] Errors errors() const;
+  [[nodiscard]] int64_t files_with_code() const;
+
+  std::vector<BinaryFile> files;
+  std::vector<FileSet> sets;
+  std::vector<api::MissingFile> missing;
+};
+
+struct Gpu {
+  Target target;             // what the runtime takes it for
+  std::string chip;          // what it is; empty if the driver does not say
+  std::string overridden_by; // the variable that makes the two differ
+  std::optional<std::string> name;
+  bool is_integrated = false;
+  size_t index = 0; // what HIP_VISIBLE_DEVICES calls it
+
+  static Gpu of(const Target& target) { return {target, target.processor}; }
+};
+
+// `host` is all the GPUs that the process would see, in the runtime's order. With it, the verdict
+// says which to hide.
+api::RunVerdict judge(const Binaries& binaries, const Gpu& gpu, std::span<const Gpu> host = {});
+
+// The processors whose kernels must have been read for judge() to weigh every override. Without
+// them it advises none that is safe only for some kernels, and has no verdict on one that is set.
+Strings kernels_needed(const Binaries& binaries, std::span<const Gpu> gpus);
+
+// The occupancy of a kernel on a chip. Throws as occupancy_of() does.
+caps_occupancy_result occupancy_on(const Target& chip, const KernelUsage& kernel,
+                                   uint32_t workgroup);
+
+// In the order of their generations, and each once.
+Strings sorted_ids(Strings ids);
+
+} // namespace libcaps

@@ -1,0 +1,114 @@
+#include "queries/binaries/collection.hpp"
+
+#include <algorithm>
+
+namespace libcaps {
+namespace {
+
+constexpr size_t k_most_walked = 2'000'000;
+
+// Only a path that the user gave can be bad input. A fault in any other leaves a gap in the answer.
+Error as_found(const Error& error, bool is_named) {
+  return is_named || error.status() != CAPS_BAD_INPUT ? error : Error(CAPS_NOT_KNOWN, error.what());
+}
+
+} // namespace
+
+void Collection::add_failure(const std::string& path, const Error& error, bool is_named) {
+  files.push_back({.path = path, .error = as_found(error, is_named)});
+}
+
+void Collection::add_named(const Strings& paths) {
+  if (paths.empty()) {
+    throw Error(CAPS_BAD_INPUT, "name a file or a folder");
+  }
+  std::vector<ReaderJob> jobs;
+  for (const std::string& path : paths) {
+    if (path.find('\0') != std::string::npos) {
+      throw Error(CAPS_BAD_INPUT, "the path {} holds a NUL", quote(path));
+    }
+    jobs.push_back({ReaderJob::Kind::look, path});
+  }
+  std::vector<FolderEntry> named_files;
+  std::vector<FolderEntry> folders;
+  for (size_t index = 0; const Reader::Answer& answer : reader.run(jobs)) {
+    const std::string& path = paths[index++];
+    if (answer.error) {
+      add_failure(path, *answer.error, true);
+    } else if (const FolderEntry& entry = answer.entries.at(0);
+               entry.kind == FolderEntry::Kind::special) {
+      add_failure(path, error_in_file(path, CAPS_BAD_INPUT, "it is not a regular file"), true);
+    } else {
+      (entry.kind == FolderEntry::Kind::file ? named_files : folders).push_back(entry);
+    }
+  }
+  read(named_files, true);
+  walk(std::move(folders));
+}
+
+void Collection::add(const FolderEntry& entry) { walk({entry}); }
+
+BinaryFile* Collection::file_at(const FolderEntry& entry) const {
+  const auto found = m_seen.find(entry.identity);
+  return found != m_seen.end() ? found->second : nullptr;
+}
+
+void Collection::read(const std::vector<FolderEntry>& entries, bool are_named) {
+  std::vector<ReaderJob> jobs;
+  std::vector<BinaryFile**> places;
+  for (const FolderEntry& entry : entries) {
+    // In a kernel folder each name counts, even if several lead to one file.
+    const auto [seen, is_new] = m_seen.try_emplace(entry.identity);
+    if (is_new || (!are_named && is_tensile_name(base_name(entry.path)))) {
+      jobs.push_back({ReaderJob::Kind::read, entry.path, are_named});
+      places.push_back(&seen->second);
+    }
+  }
+  for (size_t index = 0; Reader::Answer& answer : reader.run(jobs)) {
+    for (BinaryFile& file : answer.files) {
+      if (file.error) {
+        file.error = as_found(*file.error, are_named);
+      }
+      if (!files.emplace_back(std::move(file)).is_member) {
+        *places[index] = &files.back();
+      }
+    }
+    if (answer.error) {
+      add_failure(jobs[index].path, *answer.error, are_named);
+    }
+    ++index;
+  }
+}
+
+// Links wait until all else is read, so that a file goes by its own name where it has one here.
+void Collection::walk(std::vector<FolderEntry> entries) {
+  std::vector<FolderEntry> links;
+  for (size_t count = 0; !entries.empty() || !links.empty();) {
+    std::vector<FolderEntry> to_read;
+    std::vector<ReaderJob> to_list;
+    for (FolderEntry& entry : std::exchange(entries.empty() ? links : entries, {})) {
+      if (entry.kind == FolderEntry::Kind::file) {
+        to_read.push_back(std::move(entry));
+      } else if (entry.kind == FolderEntry::Kind::folder &&
+                 m_seen.try_emplace(entry.identity).second) {
+        to_list.push_back({ReaderJob::Kind::list, std::move(entry.path)});
+      }
+    }
+    read(to_read, false);
+    for (size_t index = 0; Reader::Answer& answer : reader.run(to_list)) {
+      if (answer.error) {
+        add_failure(to_list[index].path, *answer.error, false);
+      }
+      if ((count += answer.entries.size()) > k_most_walked) {
+        throw error_in_file(to_list[index].path, CAPS_NOT_KNOWN,
+                            fmt::format("it is past the limit of {} files in all", k_most_walked));
+      }
+      for (FolderEntry& entry : answer.entries) {
+        (entry.is_link ? links : entries).push_back(std::move(entry));
+      }
+      ++index;
+    }
+  }
+}
+
+} // namespace libcaps

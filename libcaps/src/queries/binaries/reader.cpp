@@ -1,0 +1,81 @@
+#include "queries/binaries/reader.hpp"
+
+#include "engine/workers/launch.hpp"
+
+namespace libcaps {
+
+void Reader::start() {
+  Strings arguments{std::to_string(m_time_limit.count())};
+  arguments.insert(arguments.end(), m_kernel_targets.begin(), m_kernel_targets.end());
+  m_child = launch_reader(arguments);
+  m_channel.emplace(m_child->socket());
+}
+
+void Reader::show_progress(std::string_view path) const {
+  if (m_context.show_progress) {
+    m_context.show_progress(m_files_read, path);
+  }
+}
+
+// False if the reader had to be ended. The time limit starts anew at each sign of progress.
+bool Reader::await(const ReaderJob& job, Answer& answer) {
+  constexpr Duration glance{250};
+  std::string current = job.path;
+  for (Deadline deadline = Clock::now() + m_time_limit;;) {
+    ReaderMessage kind{};
+    std::string_view body;
+    show_progress(current);
+    const Transfer got = m_channel->receive(kind, body, std::min(deadline, Clock::now() + glance));
+    if (got == Transfer::closed) {
+      answer.error = error_in_file(job.path, CAPS_SYSTEM_ERROR, "the reader " + m_child->stop());
+      return false;
+    }
+    if (got == Transfer::timed_out) {
+      if (Clock::now() < deadline) {
+        continue;
+      }
+      answer.error =
+          error_in_file(job.path, CAPS_TIMEOUT,
+                        fmt::format("reading it made no progress for {} ms (CAPS_TIMEOUT)",
+                                    m_time_limit.count()));
+      return false;
+    }
+    deadline = Clock::now() + m_time_limit;
+    if (kind == ReaderMessage::progress) {
+      current = body;
+    } else if (kind == ReaderMessage::file) {
+      answer.files.push_back(decode_binary_file(body));
+    } else if (kind == ReaderMessage::failed) {
+      answer.error = error_in_file(job.path, CAPS_BAD_INPUT, body);
+      return true;
+    } else {
+      answer.entries = decode_folder_entries(body);
+      return true;
+    }
+  }
+}
+
+std::vector<Reader::Answer> Reader::run(std::span<const ReaderJob> jobs) {
+  constexpr size_t batch_size = 1024;
+  std::vector<Answer> answers;
+  answers.reserve(jobs.size());
+  while (answers.size() < jobs.size()) {
+    if (!m_child) {
+      start();
+    }
+    const auto batch =
+        jobs.subspan(answers.size(), std::min(batch_size, jobs.size() - answers.size()));
+    // If this fails, so does the wait for the first answer, which can say why.
+    (void)m_channel->send(ReaderMessage::jobs, encode(batch), Clock::now() + m_time_limit);
+    for (const ReaderJob& job : batch) {
+      if (!await(job, answers.emplace_back())) {
+        m_child.reset();
+        break;
+      }
+      m_files_read += job.kind == ReaderJob::Kind::read ? 1 : 0;
+    }
+  }
+  return answers;
+}
+
+} // namespace libcaps
