@@ -5,7 +5,9 @@ from typing import Any, Literal, get_args, get_origin
 from common import Shortfalls
 from declaring import OPERATIONS, Member, Scalar, Struct, without_wrappers
 
-TYPED_OPERATIONS = ("Assemble", "Spell", "Has", "Matrix", "Devices", "Inspect", "Runs", "Kernels")
+TYPED_OPERATIONS = (
+    "Assemble Spell Has Matrix Devices Builtins Flags Macros Compile Inspect Runs Kernels".split()
+)
 PLAIN_TYPES = {str: "std::string", int: "int64_t", bool: "bool", Scalar: "Value"}
 
 INTRODUCTION = """\

@@ -197,6 +197,106 @@ struct SpellResult {
   }
 };
 
+struct BuiltinsResult {
+  Toolchain toolchain;
+  std::map<std::string, std::vector<std::string>> targets;
+  std::map<std::string, std::string> signatures; // Of each that matches, whichever targets have it.
+  bool complete{}; // False if the compiler does not show its builtins.
+  std::optional<std::vector<Failure>> errors; // The answers that could not be given.
+  std::optional<std::vector<std::string>> warnings;
+
+  template <typename Visit> void for_each_member(Visit visit) {
+    visit("toolchain", toolchain);
+    visit("targets", targets);
+    visit("signatures", signatures);
+    visit("complete", complete);
+    visit("errors", errors);
+    visit("warnings", warnings);
+  }
+};
+
+struct FlagVerdict {
+  std::string flag;
+  std::optional<std::string> status; // Null where there is no answer; `error` then says why. One of accepted, ignored, refused.
+  std::optional<std::string> message; // The compiler's words, a line for each diagnostic.
+  std::optional<std::string> error;
+
+  template <typename Visit> void for_each_member(Visit visit) {
+    visit("flag", flag);
+    visit("status", status);
+    visit("message", message);
+    visit("error", error);
+  }
+};
+
+struct FlagsResult {
+  Toolchain toolchain;
+  std::map<std::string, std::vector<FlagVerdict>> targets;
+  std::optional<std::vector<Failure>> errors; // The answers that could not be given.
+  std::optional<std::vector<std::string>> warnings;
+
+  template <typename Visit> void for_each_member(Visit visit) {
+    visit("toolchain", toolchain);
+    visit("targets", targets);
+    visit("errors", errors);
+    visit("warnings", warnings);
+  }
+};
+
+struct MacrosResult {
+  Toolchain toolchain;
+  std::map<std::string, std::map<std::string, std::string>> targets;
+  std::optional<std::vector<Failure>> errors; // The answers that could not be given.
+  std::optional<std::vector<std::string>> warnings;
+
+  template <typename Visit> void for_each_member(Visit visit) {
+    visit("toolchain", toolchain);
+    visit("targets", targets);
+    visit("errors", errors);
+    visit("warnings", warnings);
+  }
+};
+
+struct CompilerDiagnostic {
+  std::optional<std::string> file; // Null, with the line, where the compiler names no place.
+  std::optional<int64_t> line;
+  std::string severity; // One of error, warning, note.
+  std::string message;
+
+  template <typename Visit> void for_each_member(Visit visit) {
+    visit("file", file);
+    visit("line", line);
+    visit("severity", severity);
+    visit("message", message);
+  }
+};
+
+struct CompileVerdict {
+  bool compiles{};
+  bool headers{}; // Whether ROCm's headers were used.
+  std::vector<CompilerDiagnostic> diagnostics;
+
+  template <typename Visit> void for_each_member(Visit visit) {
+    visit("compiles", compiles);
+    visit("headers", headers);
+    visit("diagnostics", diagnostics);
+  }
+};
+
+struct CompileResult {
+  Toolchain toolchain;
+  std::map<std::string, CompileVerdict> targets;
+  std::optional<std::vector<Failure>> errors; // The answers that could not be given.
+  std::optional<std::vector<std::string>> warnings;
+
+  template <typename Visit> void for_each_member(Visit visit) {
+    visit("toolchain", toolchain);
+    visit("targets", targets);
+    visit("errors", errors);
+    visit("warnings", warnings);
+  }
+};
+
 struct MatrixInstruction {
   std::string mnemonic;
   int64_t m{};
