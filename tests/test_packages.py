@@ -5,7 +5,7 @@ import shutil
 import sys
 
 import pytest
-from harness import ROOT, run
+from harness import CAPSCTL, ROOT, run
 
 pytestmark = pytest.mark.packaging
 
@@ -14,18 +14,12 @@ MAIN_JOB = "import libcaps; print(libcaps.getHardwareCaps([12, 5, 0])['asmCaps']
 
 @pytest.fixture
 def checkout(tmp_path):
-    ignored = shutil.ignore_patterns(
-        "build",
-        "build-address",
-        "build-thread",
-        "build-lint",
-        "build-conda",
-        "dist",
-        ".git",
-        ".*_cache",
-        "__pycache__",
-    )
+    ignored = shutil.ignore_patterns("build", "build-*", "dist", ".git", ".*_cache", "__pycache__")
     return shutil.copytree(ROOT, tmp_path / "checkout", ignore=ignored)
+
+
+def modules(package):
+    return {path.relative_to(package) for path in package.rglob("*.py")}
 
 
 def test_debian_packages(tmp_path):
@@ -33,6 +27,8 @@ def test_debian_packages(tmp_path):
     run(ROOT / "packaging/build-debs", "dist", env=env, check=True, timeout=900)
     debs = sorted(tmp_path.glob("dist/*.deb"))
     assert len(debs) == 5
+    version = run(CAPSCTL, "--version", check=True).stdout.split()[1]
+    assert {deb.name.split("_")[1] for deb in debs} == {version}
     # Without optimisation there is nothing to fortify.
     lintian = [
         "lintian",
@@ -64,8 +60,8 @@ def test_debian_packages(tmp_path):
     assert "capsd.service:" not in done.stderr and "capsctl-fleet.service:" not in done.stderr
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_pip_install(source, checkout, tmp_path):
+def test_pip_install(checkout, tmp_path):
+    """pip installs a folder or a repository by way of a wheel, so one build covers all three."""
     project = checkout / "pyproject.toml"
     project.write_text(project.read_text().replace("setup = [", 'setup = ["-Doptimization=0", '))
     git = ["git", "-C", checkout, "-c", "user.name=test", "-c", "user.email=test@example.org"]
@@ -74,17 +70,20 @@ def test_pip_install(source, checkout, tmp_path):
     run(sys.executable, "-m", "venv", "--system-site-packages", "venv", check=True)
     pip = [tmp_path / "venv/bin/python", "-m", "pip"]
     offline = ["--no-build-isolation", "--no-index"]
-    wanted = f"git+{checkout.as_uri()}"
-    if source == "wheel":
-        run(*pip, "wheel", *offline, checkout, check=True, timeout=900)
-        (wanted,) = tmp_path.glob("libcaps-*.whl")
-    run(*pip, "install", *offline, wanted, check=True, timeout=900)
+    run(*pip, "wheel", *offline, f"git+{checkout.as_uri()}", check=True, timeout=900)
+    (wheel,) = tmp_path.glob("libcaps-*.whl")
+    run(*pip, "install", *offline, wheel, check=True)
     shutil.rmtree(checkout)
     assert run("venv/bin/python", "-c", MAIN_JOB, check=True).stdout == "1\n"
     assert (
         run("venv/bin/capsctl", "get", "gfx942", "HasMFMA", "--no-cache", check=True).stdout
         == "1\n"
     )
+    version = wheel.name.split("-")[1]
+    assert run("venv/bin/capsctl", "--version", check=True).stdout == f"capsctl {version}\n"
+    (installed,) = tmp_path.glob("venv/lib/*/site-packages/libcaps")
+    assert modules(ROOT / "libcaps/python/libcaps") <= modules(installed)
+    run("venv/bin/python", "-c", "import libcaps.rocisa, libcaps.tensile", check=True)
 
 
 def test_as_a_meson_subproject(checkout, tmp_path):
