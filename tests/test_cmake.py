@@ -68,6 +68,12 @@ def test_a_target_is_found_as_the_user_spelled_it(spelling, project):
         ('message("${CAPS_gfx942_CacheLineBytes}")', "belongs to a device"),
         ('message("${CAPS_gfx110X-all_vgprsPerSimdWave32}")', "its targets disagree"),
         ("libcaps_filter_targets(kept TARGETS gfx942 WITH HasMFMa)", "did you mean HasMFMA?"),
+        ("libcaps_capabilities(TARGETS gfx942 WITH HasMFAM)", "did you mean HasMFMA?"),
+        ("libcaps_capabilities(TARGETS gfx942 WITH HasWMMA_V9)", "neither a key nor"),
+        ("libcaps_capabilities(TARGETS gfx942 WITH q_never_heard_of)", "is not a key, an"),
+        ("libcaps_capabilities(TARGETS ${none})", "the list of TARGETS is empty"),
+        ("libcaps_check_flags(ok TARGETS gfx942 FLAGS)", "FLAG"),
+        ("libcaps_check_flags(ok TARGETS gfx950 FLAGS -O2 TOOLCHAIN clang-19)", "gfx950"),
         ("libcaps_filter_targets(kept TARGETS gfx9010)", "did you mean gfx90a?"),
         ("libcaps_filter_targets(kept TARGETS gfx900 gfx900:xnack-)", "xnack"),
         ("libcaps_filter_targets(kept TARGETS gfx942 TOOLCHAIN /bin/false)", "could not answer"),
@@ -89,6 +95,40 @@ def test_filter_targets_keeps_and_names_what_it_drops(project):
     assert "kept=gfx90a:xnack+;gfx942 none=." in said
     assert "kept leaves out gfx950: the toolchain does not know it" in said
     assert "gfx900: it lacks HasMFMA" in said and "gfx908: it lacks global_atomic_add_f64" in said
+
+
+def test_builtins_filter_targets_and_reach_device_code(project, tmp_path):
+    xf32 = "__builtin_amdgcn_mfma_f32_16x16x8_xf32"  # gfx90a refuses it only in the back end
+    project.write(
+        f"set(CAPS_TOOLCHAIN clang-22)\nset(both TARGETS gfx90a gfx942 WITH {xf32})\n"
+        "libcaps_filter_targets(kept ${both})\nlibcaps_capabilities(${both} HEADER caps.h)\n"
+        f'message("kept=${{kept}} ${{CAPS_gfx90a_{xf32}}} ${{CAPS_gfx942_{xf32}}}.")'
+    )
+    assert "kept=gfx942 0 1." in project.configure()
+    source = f'#include "{tmp_path}/out/caps.h"\n#if CAPS_VALUE({xf32})\nhas_it\n#endif\n'
+    for target, has_it in (("gfx90a", False), ("gfx942", True)):
+        hip = ["-xhip", f"--offload-arch={target}", "-nogpulib", "-nogpuinc", "-Wundef", "-Werror"]
+        assert (
+            "has_it" in run("clang-22", *hip, "-E", "-", input=source, check=True).stdout
+        ) is has_it
+
+
+def test_check_flags_gives_the_flags_and_the_targets_that_go_together(project):
+    preload = "SHELL:-mllvm -amdgpu-kernarg-preload-count=16"
+    project.write(
+        "set(CAPS_TOOLCHAIN clang-22)\n"
+        f'libcaps_check_flags(all TARGETS gfx942 gfx1100 FLAGS -O3 "{preload}")\n'
+        "libcaps_check_flags(some TARGETS gfx942 gfx1100 FLAGS -mno-cumode -O3)\n"
+        "libcaps_check_flags(none TARGETS gfx942 FLAGS -mfoo)\n"
+        "foreach(v all some none)\n"
+        '  message("${v}=${${v}}|${${v}_FLAGS}|${${v}_TARGETS}.")\n'
+        "endforeach()"
+    )
+    said = project.configure()
+    assert f"all=1|-O3;{preload}|gfx1100;gfx942." in said
+    assert "some=0|-O3|gfx1100." in said and "-mno-cumode is ignored for gfx942" in said
+    assert "none=0||." in said and "-mfoo is refused for gfx942: unknown argument" in said
+    run("cmake", "--build", project.folder / "out", "--target", "libcaps-recheck", check=True)
 
 
 @pytest.mark.parametrize("generator", ["Ninja", "Unix Makefiles"])
