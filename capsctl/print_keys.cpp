@@ -41,6 +41,11 @@ void print_explain(const api::ExplainResult& result, const api::ExplainRequest& 
 
 void print_targets(const api::TargetsResult& result, const api::TargetsRequest& /*request*/) {
   print(result.text.value_or(result.targets.empty() ? "" : join(result.targets, "\n") + "\n"));
+  if (result.targets.empty()) {
+    for (const auto& [target, reason] : result.dropped) {
+      tell(fmt::format("{} is left out: {}", target, shown(reason)));
+    }
+  }
 }
 
 bool says_no(const api::TargetsResult& result) { return result.targets.empty(); }

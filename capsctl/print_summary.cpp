@@ -38,6 +38,9 @@ public:
   [[nodiscard]] std::string family() const {
     const auto cdna = value("cdnaGeneration");
     const auto rdna = value("rdnaGeneration");
+    if (!cdna || !rdna) {
+      return "?";
+    }
     if (cdna > 0 || rdna > 0) {
       return cdna > 0 ? "CDNA " + shown(cdna) : "RDNA " + shown(rdna);
     }

@@ -65,6 +65,16 @@ def test_known_errors_of_the_assembler_are_left_out():
     capsctl("asm", "gfx1250", f"{false} v[0:7], v[8:11], v[12:15], v[0:7]")
 
 
+@pytest.mark.parametrize("name", ["HasMFMA", "hasmfma", "MaxVmcnt", "HasMFAM", "HasWMMA_V9"])
+def test_a_key_is_never_an_instruction_that_is_missing(name):
+    assert "key" in capsctl("has", "gfx942", name, status=2).stderr
+
+
+def test_an_empty_list_of_targets_says_why():
+    done = capsctl("targets", "gfx950", "--supported", "--toolchain", "clang-19", status=1)
+    assert "gfx950 is left out: the toolchain does not know it" in done.stderr
+
+
 def test_a_misspelt_mnemonic_is_bad_input_and_a_newer_one_is_a_no(tmp_path):
     (tmp_path / "s.json").write_text(capsctl("snapshot", "gfx942", "--isa").stdout)
     for source in ([], ["--snapshot", "s.json"]):
@@ -188,6 +198,13 @@ def on_terminal(*arguments):
         while not text.endswith(b"\0"):
             text += screen.read1()
     return text.decode()[:-1].splitlines()
+
+
+def test_a_summary_does_not_guess_a_family_that_a_snapshot_lacks(tmp_path):
+    snapshot = json.loads(capsctl("snapshot", "gfx942").stdout)
+    del snapshot["targets"]["gfx942"]["hardware"]["cdnaGeneration"]
+    (tmp_path / "s.json").write_text(json.dumps(snapshot))
+    assert "  family    ?" in on_terminal("show", "gfx942", "--snapshot", "s.json")
 
 
 def test_on_a_terminal_show_is_one_screen():

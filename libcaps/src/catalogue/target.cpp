@@ -39,9 +39,10 @@ std::string reason_for_unknown(const Key& key, const Target& target) {
     return not_stored;
   }
   if (key.rule != Rule::table) {
-    return is_bare(key) ? "the assembler takes no spelling that would settle it (`capsctl explain` "
-                          "shows them), or the snapshot does not hold it"
-                        : not_stored;
+    return is_bare(key)
+               ? "either the snapshot does not hold it (`capsctl check --update` adds it), "
+                 "or the assembler takes no spelling that would settle it"
+               : not_stored;
   }
   const std::string_view nor_toolchain =
       key.section == "hardware" ? ", and it was not derived from the toolchain" : "";

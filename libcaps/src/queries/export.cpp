@@ -1,6 +1,8 @@
 // The answers as a file for a build, or for a reader.
 #include "queries/export.hpp"
 
+#include "catalogue/builtins.hpp"
+#include "catalogue/mnemonics.hpp"
 #include "queries.hpp"
 
 #include <algorithm>
@@ -22,11 +24,25 @@ void define_keys(Exported& exported) {
   }
 }
 
+// A name that nobody knows would be defined as 0 for every target, which a build reads as "no".
+void refuse_unknown_name(const api::Existence& entry) {
+  if ((entry.status == "noSuchInstruction" && !is_listed_mnemonic(entry.mnemonic)) ||
+      (entry.status == "noSuchBuiltin" && !is_listed_builtin(entry.mnemonic))) {
+    throw Error(CAPS_BAD_INPUT, "{} is not a key, an instruction or a builtin{}",
+                quote(entry.mnemonic), key_suggestion(entry.mnemonic));
+  }
+}
+
 // A name that is also a key has that key's definition already.
 void define_instructions(Context& context, Strings names, Exported& exported) {
   std::erase_if(names, [](const std::string& name) { return find_key(name) != nullptr; });
   if (names.empty()) {
     return;
+  }
+  for (const std::string& name : names) {
+    if (!contains(name, "_") && !is_listed_mnemonic(lower(name))) {
+      key_named(name); // throws, with the nearest key
+    }
   }
   const auto found = run_has(context, {{exported.target_names(",")}, names});
   if (const Error* error = worst_of(found.errors)) {
@@ -37,6 +53,7 @@ void define_instructions(Context& context, Strings names, Exported& exported) {
     const std::vector<api::Existence>& entries = found.value.targets.at(target.name());
     exported.definitions.resize(first + entries.size());
     for (size_t index = 0; index < entries.size(); ++index) {
+      refuse_unknown_name(entries[index]);
       exported.definitions[first + index].name = entries[index].mnemonic;
       exported.definitions[first + index].values.push_back(entries[index].exists ? 1 : 0);
     }

@@ -19,6 +19,7 @@ constexpr std::string_view k_header =
 
 #if !defined(__HIP_DEVICE_COMPILE__) && (defined(__HIP__) || !defined(__AMDGCN__))
 /* The host's pass reads kernels too. There a key is 0 in #if, and an error in code. */
+#define CAPS_value_on_host __has_include("CAPS_VALUE_is_for_device_code_only")
 {for_host}{for_devices}#else
 #error "this GPU is not among the targets that the header was exported for: {targets}"
 #endif
@@ -72,8 +73,7 @@ std::string export_as_header(const Exported& exported) {
   std::string for_host;
   for (const Exported::Definition& definition : exported.definitions) {
     if (!definition.is_qualified) {
-      for_host += fmt::format("#define CAPS_value_of_{}() CAPS_VALUE_is_for_device_code_only\n",
-                              definition.name);
+      for_host += fmt::format("#define CAPS_value_of_{}() CAPS_value_on_host\n", definition.name);
     }
   }
   return fmt::format(k_header, fmt::arg("toolchain", exported.toolchain),

@@ -42,6 +42,19 @@ Strings mnemonics_in(const Strings& lists) {
 
 // A slip must not read as "no". A name that is like none we know may be a newer instruction.
 void refuse_near_miss(const std::string& mnemonic) {
+  if (is_listed_mnemonic(mnemonic)) {
+    return;
+  }
+  for (const Key& key : section_keys()) {
+    if (lower(key.name) == mnemonic) {
+      throw Error(CAPS_BAD_INPUT, "{} is a key, not an instruction; `get` gives its value",
+                  key.name);
+    }
+  }
+  if (mnemonic.starts_with("has")) {
+    throw Error(CAPS_BAD_INPUT, "{} is neither a key nor an instruction{}", quote(mnemonic),
+                key_suggestion(mnemonic));
+  }
   if (const std::string_view near = nearest_mnemonic(mnemonic); !near.empty()) {
     throw Error(CAPS_BAD_INPUT, "{} is not an instruction; did you mean {}?", quote(mnemonic),
                 near);
