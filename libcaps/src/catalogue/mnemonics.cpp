@@ -1,37 +1,16 @@
 #include "catalogue/mnemonics.hpp"
 
 #include "catalogue/spellings.hpp"
+#include "support/slips.hpp"
 
 #include <algorithm>
 #include <bit>
-#include <numeric>
 
 namespace libcaps {
 namespace {
 
 // In a shorter name, two slips are enough to turn nonsense into a real one: s_foo and s_nop.
 constexpr size_t k_shortest_with_two_slips = 10;
-
-// The edit distance in which a swap of neighbours counts as one slip.
-size_t slips_between(std::string_view a, std::string_view b) {
-  std::vector<size_t> row(b.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  std::vector<size_t> above = row;
-  std::vector<size_t> two_above = row;
-  for (size_t i = 1; i <= a.size(); ++i) {
-    two_above.swap(above);
-    above.swap(row);
-    row[0] = i;
-    for (size_t j = 1; j <= b.size(); ++j) {
-      row[j] =
-          std::min({above[j] + 1, row[j - 1] + 1, above[j - 1] + (a[i - 1] == b[j - 1] ? 0 : 1)});
-      if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1]) {
-        row[j] = std::min(row[j], two_above[j - 2] + 1);
-      }
-    }
-  }
-  return row.back();
-}
 
 std::string without_digits(std::string_view name) {
   std::string letters(name);
@@ -78,6 +57,14 @@ std::string_view nearest_name(std::string_view typed, std::span<const std::strin
     }
   }
   return nearest;
+}
+
+std::string slip_suggestion(std::string_view typed, std::string_view nearest,
+                            std::span<const std::string_view> listed) {
+  const std::string start = lower(typed);
+  const bool is_unfinished =
+      std::ranges::any_of(listed, [&](std::string_view name) { return name.starts_with(start); });
+  return is_unfinished ? suggestion(typed, listed) : fmt::format("; did you mean {}?", nearest);
 }
 
 std::vector<std::string_view> listed_mnemonics() {

@@ -2,6 +2,7 @@
 #include "queries/builtins.hpp"
 
 #include "catalogue/builtins.hpp"
+#include "catalogue/mnemonics.hpp"
 #include "queries.hpp"
 #include "toolchain/compiler.hpp"
 
@@ -13,7 +14,10 @@ namespace {
 // A slip must not read as "no". A name that is like none we know may be a newer builtin.
 void refuse_misspelt_builtin(const std::string& name) {
   if (const std::string near = nearest_builtin(name); !near.empty()) {
-    throw Error(CAPS_BAD_INPUT, "{} is not a builtin; did you mean {}?", quote(name), near);
+    const Strings whole = listed_builtins();
+    const std::vector<std::string_view> listed(whole.begin(), whole.end());
+    throw Error(CAPS_BAD_INPUT, "{} is not a builtin{}", quote(name),
+                slip_suggestion(name, near, listed));
   }
 }
 

@@ -56,8 +56,8 @@ void refuse_near_miss(const std::string& mnemonic) {
                 key_suggestion(mnemonic));
   }
   if (const std::string_view near = nearest_mnemonic(mnemonic); !near.empty()) {
-    throw Error(CAPS_BAD_INPUT, "{} is not an instruction; did you mean {}?", quote(mnemonic),
-                near);
+    throw Error(CAPS_BAD_INPUT, "{} is not an instruction{}", quote(mnemonic),
+                slip_suggestion(mnemonic, near, listed_mnemonics()));
   }
 }
 

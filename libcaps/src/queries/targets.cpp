@@ -35,11 +35,11 @@ Targets those_with_instruction(Provider& provider, const std::string& name, cons
                     const auto existence = static_cast<Existence>(answer.at(0));
                     if (existence == Existence::unknown_name && !is_listed_mnemonic(mnemonic)) {
                       const std::string_view near = nearest_mnemonic(mnemonic);
-                      throw Error(CAPS_BAD_INPUT,
-                                  "{} is neither a key nor an instruction that {} knows{}",
-                                  quote(name), provider.path(),
-                                  near.empty() ? key_suggestion(name)
-                                               : fmt::format("; did you mean {}?", near));
+                      throw Error(
+                          CAPS_BAD_INPUT, "{} is neither a key nor an instruction that {} knows{}",
+                          quote(name), provider.path(),
+                          near.empty() ? key_suggestion(name)
+                                       : slip_suggestion(mnemonic, near, listed_mnemonics()));
                     }
                     if (existence == Existence::exists) {
                       kept.push_back(target);

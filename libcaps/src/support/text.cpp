@@ -1,11 +1,12 @@
 #include "support/text.hpp"
 
+#include "support/slips.hpp"
+
 #include <algorithm>
 #include <charconv>
 #include <cstdlib>
 #include <fmt/format.h>
 #include <fnmatch.h>
-#include <numeric>
 
 namespace libcaps {
 namespace {
@@ -20,18 +21,66 @@ std::string with_case(std::string_view text, char from, char to) {
   return result;
 }
 
-size_t edit_distance(std::string_view a, std::string_view b) {
-  std::vector<size_t> row(b.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (const char c : a) {
-    size_t diagonal = row[0]++;
-    for (size_t j = 1; j <= b.size(); ++j) {
-      const size_t replaced = diagonal + (c == b[j - 1] ? 0 : 1);
-      diagonal = row[j];
-      row[j] = std::min({replaced, row[j] + 1, row[j - 1] + 1});
+using Candidates = std::vector<std::string_view>;
+
+// The candidates that hold the word in the best way that any does: as all of their name, as its
+// first words, as its start, or anywhere. One that only adds to another of them is left out.
+Candidates candidates_holding(const std::string& typed,
+                              std::span<const std::string_view> candidates) {
+  constexpr size_t shortest_part = 3;
+  Candidates best;
+  int best_rank = 1;
+  for (const std::string_view candidate : candidates) {
+    const std::string name = lower(candidate);
+    int rank = 0;
+    if (name == typed) {
+      rank = 4;
+    } else if (typed.size() >= shortest_part && name.starts_with(typed)) {
+      rank = is_letter(name[typed.size()]) || is_digit(name[typed.size()]) ? 2 : 3;
+    } else if (typed.size() >= shortest_part && contains(name, typed)) {
+      rank = 1;
+    }
+    if (rank > best_rank) {
+      best_rank = rank;
+      best.clear();
+    }
+    if (rank == best_rank && std::ranges::count(best, candidate) == 0) {
+      best.push_back(candidate);
     }
   }
-  return row.back();
+  Candidates shortest;
+  std::ranges::copy_if(best, std::back_inserter(shortest), [&](std::string_view name) {
+    return std::ranges::none_of(
+        best, [&](std::string_view other) { return other != name && contains(name, other); });
+  });
+  return shortest;
+}
+
+// A number's length and first digits tell the generation, so MI200 is no slip for MI100 or MI25.
+bool differ_in_generation(std::string_view a, std::string_view b) {
+  const auto first_number = [](std::string_view name) {
+    const auto* const start = std::ranges::find_if(name, is_digit);
+    return std::string_view(start, std::find_if_not(start, name.end(), is_digit));
+  };
+  a = first_number(a);
+  b = first_number(b);
+  return !a.empty() && !b.empty() &&
+         (a.size() != b.size() || !a.starts_with(b.substr(0, b.size() / 2)));
+}
+
+// The candidate that is the fewest slips away, if any is near. A longer word may have more.
+Candidates nearest_candidate(const std::string& typed,
+                             std::span<const std::string_view> candidates) {
+  size_t fewest = (typed.size() / 7) + 2;
+  Candidates nearest;
+  for (const std::string_view candidate : candidates) {
+    const size_t slips = slips_between(typed, lower(candidate));
+    if (slips < fewest && !differ_in_generation(typed, candidate)) {
+      fewest = slips;
+      nearest = {candidate};
+    }
+  }
+  return nearest;
 }
 
 } // namespace
@@ -122,15 +171,18 @@ std::string shell_quoted(std::string_view word) {
 
 std::string suggestion(std::string_view word, std::span<const std::string_view> candidates) {
   const std::string typed = lower(word.substr(0, 100));
-  size_t least = (typed.size() / 3) + 2;
-  std::string_view nearest;
-  for (const std::string_view candidate : candidates) {
-    if (const size_t distance = edit_distance(typed, lower(candidate)); distance < least) {
-      least = distance;
-      nearest = candidate;
-    }
+  Candidates names = candidates_holding(typed, candidates);
+  if (names.empty()) {
+    names = nearest_candidate(typed, candidates);
   }
-  return nearest.empty() ? "" : fmt::format("; did you mean {}?", nearest);
+  if (names.size() <= 1) {
+    return names.empty() ? "" : fmt::format("; did you mean {}?", names[0]);
+  }
+  constexpr size_t most_before_last = 4;
+  const size_t listed = std::min(names.size() - 1, most_before_last);
+  const size_t rest = names.size() - listed;
+  return fmt::format("; did you mean {} or {}?", join(std::span(names).first(listed), ", "),
+                     rest == 1 ? std::string(names.back()) : fmt::format("one of {} more", rest));
 }
 
 std::string environment(const char* name) {
