@@ -1,3 +1,4 @@
+#include "catalogue/occupancy.hpp"
 #include "output.hpp"
 #include "printers.hpp"
 #include "shown.hpp"
@@ -16,12 +17,29 @@ std::string registers_in_words(const api::MatrixInstruction& instruction) {
   return join(waves, "; ");
 }
 
+std::string workgroups_in_words(const api::OccupancyResult& result,
+                                const api::OccupancyRequest& request) {
+  if (!result.workgroups) {
+    return "";
+  }
+  const int64_t count = *result.workgroups;
+  std::string text = count == 1 ? "; 1 workgroup fits" : fmt::format("; {} workgroups fit", count);
+  const int64_t size = request.workgroup != 0 ? request.workgroup : libcaps::k_usual_workgroup;
+  const int64_t reached = libcaps::waves_of_workgroups(libcaps::parse_target(result.target), count,
+                                                       size, result.wave, request.cu_mode);
+  if (reached < result.waves_per_simd) {
+    text += fmt::format(". {} is the compiler's figure; whole workgroups of {} reach {}",
+                        result.waves_per_simd, size, reached);
+  }
+  return text;
+}
+
 } // namespace
 
-void print_occupancy(const api::OccupancyResult& result, const api::OccupancyRequest& /*request*/) {
-  print_line("{} waves per SIMD in wave{}, limited by {}{}", result.waves_per_simd, result.wave,
-             result.limited_by,
-             result.workgroups ? fmt::format("; {} workgroups fit", *result.workgroups) : "");
+void print_occupancy(const api::OccupancyResult& result, const api::OccupancyRequest& request) {
+  print_line("{} wave{} per SIMD in wave{}, limited by {}{}", result.waves_per_simd,
+             result.waves_per_simd == 1 ? "" : "s", result.wave, result.limited_by,
+             workgroups_in_words(result, request));
   if (result.toolchain) {
     tell(fmt::format("the catalogue lacks constants of {}, so they are those of {}", result.target,
                      shown(result.toolchain)));

@@ -78,6 +78,21 @@ def test_what_limits_occupancy(arguments, waves, workgroups, limit):
 
 
 @pytest.mark.parametrize(
+    "arguments, waves, ending",
+    [
+        ("gfx1030 --vgprs 96 --cu-mode --workgroup 512", "10 waves", "workgroups of 512 reach 8"),
+        ("gfx942 --vgprs 96 --workgroup 1024", "5 waves", "workgroups of 1024 reach 4"),
+        ("gfx1100 --vgprs 168", "9 waves", "figure; whole workgroups of 256 reach 8"),
+        ("gfx942 --vgprs 96", "5 waves", "; 5 workgroups fit"),
+        ("gfx942 --vgprs 8 --lds 65536 --workgroup 64", "1 wave", "; 1 workgroup fits"),
+    ],
+)
+def test_the_line_says_when_whole_workgroups_reach_fewer_waves(arguments, waves, ending):
+    line = capsctl("occupancy", *arguments.split()).stdout
+    assert line.startswith(f"{waves} per SIMD") and line.endswith(ending + "\n")
+
+
+@pytest.mark.parametrize(
     "arguments, words",
     [
         ("gfx942 --vgprs 257", "257 VGPRs, and the limit is 256"),

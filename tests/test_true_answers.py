@@ -116,6 +116,8 @@ def test_a_newer_toolchain_loses_no_target():
     assert result("explain", "gfx1310", "vgprsPerSimdWave32", *NEW)["source"] == LIBLLVM_23
     found = result("occupancy", "gfx1310", "--vgprs", "200", *NEW)
     assert (found["wavesPerSimd"], found["toolchain"]["path"]) == (7, LIBLLVM_23)
+    refused = capsctl("occupancy", "gfx1310", "--vgprs", "96", "--lds", "1024", *NEW, status=3)
+    assert "the limit that registers set can still be told" in refused.stderr
     assert result("occupancy", "gfx1170", "--vgprs", "200")["wavesPerSimd"] == 4
     changes = result("diff", "gfx1201", "gfx1310", *NEW, status=1)["changes"]
     assert next(c for c in changes if c["key"] == "archCaps.NoSDWA")["notKnown"]

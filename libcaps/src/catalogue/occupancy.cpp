@@ -7,7 +7,6 @@
 namespace libcaps {
 namespace {
 
-constexpr Value k_usual_workgroup = 256;
 constexpr Value k_fewest_vgprs = 256; // every processor can address so many
 constexpr Value k_most_sgprs = 108;   // the numbered ones, with vcc, flat_scratch and xnack_mask
 
@@ -85,8 +84,13 @@ caps_occupancy_result occupancy_of(const Target& target, const caps_kernel& kern
     limit(constant(keys.sgpr_file) / sgprs, "sgprs");
   }
 
-  const bool limits_workgroups = kernel.lds_bytes > 0 || kernel.workgroup > wave;
-  if (!limits_workgroups && !(is_known(stated(keys.cus)) && is_known(stated(keys.simds)))) {
+  if (!is_known(stated(keys.cus)) || !is_known(stated(keys.simds))) {
+    if (kernel.lds_bytes > 0 || kernel.workgroup > wave) {
+      throw Error(CAPS_NOT_KNOWN,
+                  "{}; without a size for the LDS or the workgroup, the limit that registers set "
+                  "can still be told",
+                  why_not_known(is_known(stated(keys.cus)) ? keys.simds : keys.cus, target));
+    }
     return result;
   }
 
@@ -112,6 +116,16 @@ caps_occupancy_result occupancy_of(const Target& target, const caps_kernel& kern
   }
   result.workgroups = static_cast<uint32_t>(workgroups);
   return result;
+}
+
+Value waves_of_workgroups(const Target& target, Value workgroups, Value size, Value wave,
+                          bool is_cu_mode) {
+  const auto constant = [&](const char* name) {
+    const Key& key = key_named(name);
+    return known_value(key, target, table_value(key, target.entry));
+  };
+  const Value simds = constant("simdsPerCu") * (is_cu_mode ? 1 : constant("cusPerWgp"));
+  return divide_up(workgroups * divide_up(size, wave), simds);
 }
 
 } // namespace libcaps
