@@ -116,3 +116,11 @@ def test_each_method_has_its_operations_arguments_and_sends_them(operations, lib
         assert sent.value.args[0] == operation.method
         arrived = {key: re.search("<(.*)>", str(v))[1] for key, v in sent.value.args[1].items()}
         assert arrived.items() <= keywords.items() and set(arrived.values()) == set(parameters)
+
+
+def test_the_manuals_program_passes_mypy(tmp_path):
+    page = (ROOT / "docs/compiler-authors.md").read_text()
+    (tmp_path / "generator.py").write_text(re.search(r"```python\n(.*?)```", page, re.S)[1])
+    mypy = [sys.executable, "-m", "mypy", "--strict", "generator.py"]
+    report = run(*mypy, env={"MYPYPATH": ROOT / "libcaps/python"}).stdout
+    assert report.startswith("Success"), report
