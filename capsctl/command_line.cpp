@@ -1,5 +1,6 @@
 #include "command_line.hpp"
 
+#include "catalogue/mnemonics.hpp"
 #include "config.hpp"
 #include "help.hpp"
 #include "output.hpp"
@@ -8,6 +9,7 @@
 #include <algorithm>
 #include <getopt.h>
 #include <set>
+#include <unistd.h>
 
 namespace capsctl {
 namespace {
@@ -41,6 +43,16 @@ Strings::iterator find_command_word(Strings& words, const Arguments& common) {
     }
   }
   return word;
+}
+
+// A file's name among the lines would only be rejected as an instruction. This is no part of the
+// query, since the daemon must not look at a client's paths.
+void refuse_file_as_line(const std::string& line) {
+  const std::string_view first_word = std::string_view(line).substr(0, line.find(' '));
+  if (line == "-" || (!is_listed_mnemonic(first_word) && access(line.c_str(), F_OK) == 0)) {
+    throw Error(CAPS_BAD_INPUT, "{} is a file, not an instruction; give it as --file {}",
+                quote(line), printable(shell_quoted(line)));
+  }
 }
 
 class Parser {
@@ -100,6 +112,9 @@ private:
     for (const Argument& argument : m_arguments) {
       for (bool takes = argument.is_positional(); takes && word != words.end();
            takes = argument.usage.ends_with("...")) {
+        if (argument.name == "lines") {
+          refuse_file_as_line(*word);
+        }
         store(argument, *word++);
       }
     }

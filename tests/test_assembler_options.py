@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
-from harness import BACK_ENDS, CLANG_23, COMGR, CONDA_COMGR, LIBLLVM, LIBLLVM_23
+from harness import BACK_ENDS, CAPSCTL, CLANG_23, COMGR, CONDA_COMGR, LIBLLVM, LIBLLVM_23
 from harness import capsctl, each, result, run, script
 
 OLDER = [LIBLLVM[15], "clang-15", "clang-19", CONDA_COMGR["6.3.3"]]
@@ -196,3 +196,32 @@ def test_the_options_in_python(libcaps):
     assert toolchain.spell(source.replace("read", "load"), "gfx90a", **options)["text"] == source
     with pytest.raises(libcaps.BadInput, match="near.inc"):
         toolchain.assemble("gfx90a", source=source)
+
+
+@each("toolchain", [LIBLLVM[22], "clang-15"])
+def test_a_wavefrontsize_feature_is_the_wave_size(toolchain):
+    lines = ["v_cmp_eq_u32 vcc_lo, v0, v1", "v_cmp_eq_u32 vcc, v0, v1"]
+
+    def printed(command, *options):
+        done = run(CAPSCTL, command, "gfx1030", *lines, *options, "--toolchain", toolchain)
+        return done.returncode, done.stdout, done.stderr
+
+    for command in ("asm", "spell"):
+        by_wave = printed(command, "--wave", "64")
+        assert by_wave != printed(command)
+        for features in ("+wavefrontsize64", "-wavefrontsize32,+wavefrontsize64"):
+            assert printed(command, "--feature", features) == by_wave
+
+
+@pytest.mark.parametrize(
+    "arguments, words",
+    [
+        ("gfx1030 --wave 32 --feature +wavefrontsize64", "conflicts with the wave size 32"),
+        ("gfx1030 --wave 64 --feature -wavefrontsize64", "conflicts with the wave size 64"),
+        ("gfx1030 --feature +wavefrontsize32,+wavefrontsize64", "conflicts with +wavefrontsize32"),
+        ("gfx942 --feature +wavefrontsize32", "gfx942 has no wave size 32"),
+    ],
+)
+def test_wave_sizes_that_cannot_hold_are_bad_input(arguments, words):
+    for command in ("asm", "spell"):
+        assert words in capsctl(command, *arguments.split(), "s_endpgm", status=2).stderr

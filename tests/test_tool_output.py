@@ -180,3 +180,42 @@ def test_output_with_no_whole_assembly_is_bad_input(flag, words):
     text = compiled("k.s", "gfx90a", "-S", flag).read_text()
     text = text[: text.index("s_endpgm")] if words == "cut short" else text
     assert words in capsctl("asm", "gfx90a", "--file", "-", input=text, status=2).stderr
+
+
+@pytest.mark.parametrize("command", ["asm", "spell"])
+def test_a_file_among_the_lines_and_a_binary_file_are_bad_input(command, code_object):
+    for name in ("a.s", "s_endpgm"):
+        Path(name).write_text("s_nop 0\n")
+    assert "--file a.s" in capsctl(command, "gfx90a", "a.s", status=2).stderr
+    capsctl(command, "gfx90a", "s_endpgm")
+    done = capsctl(command, "gfx90a", "--file", code_object, status=2)
+    assert "'k.o' is an ELF binary" in done.stderr and done.stdout == ""
+    Path("k.bc").write_bytes(b"BC\xc0\xde\x35\x14\0\0")
+    assert "NUL byte at offset 6" in capsctl(command, "gfx90a", "--file", "k.bc", status=2).stderr
+
+
+def test_a_pasted_listing_is_judged_as_a_clean_one(code_object):
+    clean = listing("-d", code_object).replace("s_endpgm", "s_bogus", 1)
+    coloured = re.sub(r"\b[sv]_\w+|<\w+>|section", "\x1b[1;31m\\g<0>\x1b(B\x1b[m\x1b[K", clean)
+    answers = []
+    for text in (clean, coloured, clean.replace(" ", "\u00a0").replace("\t", "\u00a0")):
+        Path("k.txt").write_text(text, encoding="utf-8")
+        entry = judged("gfx90a", "k.txt", status=1)
+        problems = result("spell", "gfx90a", "--file", "k.txt", status=1)["problems"]
+        answers.append((entry, problems))
+    assert len(answers[0][0]["diagnostics"]) == 1 and answers == [answers[0]] * 3
+
+
+@pytest.mark.parametrize(
+    "line, cause",
+    [
+        ("\x1b[1;31ms_nop\x1b[0m 0", "colour code"),
+        ("s_nop\u00a00", "no-break space"),
+        ("\u00a0\u00a0s_nop 0", "no-break space"),
+    ],
+)
+def test_a_pasted_source_is_rejected_with_the_cause(line, cause):
+    Path("k.s").write_text(f"s_nop 0 ; a\u00a0comment\n{line}\n", encoding="utf-8")
+    for given in (["--file", "k.s"], [line]):
+        assert cause in capsctl("asm", "gfx90a", *given, status=1).stdout
+        assert cause in capsctl("spell", "gfx90a", *given, status=1).stderr

@@ -6,6 +6,7 @@ model_sources = files(
   'diagnostics.cpp',
   'json.cpp',
   'json_view.cpp',
+  'pasted_text.cpp',
   'source.cpp',
   'tool_output.cpp',
 )

@@ -1,3 +1,4 @@
+#include "model/pasted_text.hpp"
 #include "queries.hpp"
 #include "queries/assembly_input.hpp"
 
@@ -21,8 +22,8 @@ void add_part_verdict(Verdict& whole, Verdict part, size_t lines_before) {
 
 class AssembleQuery {
 public:
-  AssembleQuery(Provider& provider, const api::AssembleRequest& request)
-      : m_provider(provider), m_request(request), m_wave(static_cast<int>(request.wave)),
+  AssembleQuery(Provider& provider, const api::AssembleRequest& request, int wave)
+      : m_provider(provider), m_request(request), m_wave(wave),
         m_encodes(request.verify || request.encoding),
         m_options(assembler_options(request, request.instructions)),
         m_texts(request.source ? Strings{*request.source} : request.lines.value_or(Strings())) {
@@ -32,10 +33,13 @@ public:
     if (m_texts.empty()) {
       throw Error(CAPS_BAD_INPUT, "there is nothing to assemble: give lines or a file");
     }
+    if (request.source) {
+      refuse_binary(*request.source, request.name);
+    }
     for (size_t index = 0; index < m_texts.size(); ++index) {
       std::string& text = m_texts[index];
-      if (auto output =
-              contains(text, "\n") || request.source ? read_tool_output(text) : std::nullopt) {
+      if (auto output = contains(text, "\n") || request.source ? read_pasted_tool_output(text)
+                                                               : std::nullopt) {
         for (SourcePart& part : output->parts) {
           keep_what_is_judged(part.text);
         }
@@ -149,9 +153,10 @@ private:
     }
     const std::vector<SourceLine> lines = scan_source(text);
     for (Diagnostic& diagnostic : verdict.diagnostics) {
-      result.diagnostics.push_back({place_of(lines, diagnostic.line, diagnostic.included),
-                                    diagnostic.is_error ? "error" : "warning",
-                                    std::move(diagnostic.message)});
+      api::SourcePlace place = place_of(lines, diagnostic.line, diagnostic.included);
+      std::string message = with_paste_hint(std::move(diagnostic.message), place.text.value_or(""));
+      result.diagnostics.push_back(
+          {std::move(place), diagnostic.is_error ? "error" : "warning", std::move(message)});
     }
     if (m_encodes) {
       result.encodings.emplace().reserve(verdict.encodings.size());
@@ -244,8 +249,9 @@ private:
 } // namespace
 
 Partial<api::AssembleResult> run_assemble(Context& context, const api::AssembleRequest& request) {
-  const auto targets = context.targets(request.targets, static_cast<int>(request.wave));
-  AssembleQuery query(context.provider(), request);
+  const int wave = requested_wave(request.wave, request.features);
+  const auto targets = context.targets(request.targets, wave);
+  AssembleQuery query(context.provider(), request, wave);
   context.limit_work(query.size(), "lines", targets);
   return query.run(targets);
 }

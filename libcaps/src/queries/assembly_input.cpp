@@ -1,5 +1,7 @@
 #include "queries/assembly_input.hpp"
 
+#include "model/pasted_text.hpp"
+
 #include <algorithm>
 
 namespace libcaps {
@@ -23,6 +25,54 @@ size_t lines_with_text(std::string_view text) {
 }
 
 } // namespace
+
+bool is_wave_feature(std::string_view feature) {
+  return feature.substr(1) == "wavefrontsize32" || feature.substr(1) == "wavefrontsize64";
+}
+
+int requested_wave(uint32_t wave, const Strings& features) {
+  AssemblerOptions options;
+  options.add_features(features);
+  std::map<std::string_view, std::string_view> last_by_name;
+  for (const std::string_view feature : options.features) {
+    if (is_wave_feature(feature)) {
+      last_by_name[feature.substr(1)] = feature;
+    }
+  }
+  std::string given_by = fmt::format("the wave size {}", wave);
+  for (const auto& [name, feature] : last_by_name) {
+    // To turn one size off is to ask for the other.
+    const uint32_t size = name.ends_with("64") == (feature[0] == '+') ? 64 : 32;
+    if (wave != 0 && wave != size) {
+      throw Error(CAPS_BAD_INPUT, "the feature {} conflicts with {}", feature, given_by);
+    }
+    wave = size;
+    given_by = feature;
+  }
+  return static_cast<int>(wave);
+}
+
+void refuse_binary(std::string_view source, std::string_view name) {
+  const auto file = [name] { return name.empty() ? "the source" : quote(name); };
+  if (source.starts_with("\177ELF")) {
+    throw Error(CAPS_BAD_INPUT,
+                "{} is an ELF binary, not assembly; give what `llvm-objdump -d` prints for it",
+                file());
+  }
+  if (const size_t at = source.find('\0'); at != std::string_view::npos) {
+    throw Error(CAPS_BAD_INPUT, "{} is binary, not assembly: it has a NUL byte at offset {}",
+                file(), at);
+  }
+}
+
+std::optional<ToolOutput> read_pasted_tool_output(std::string& text) {
+  std::optional<std::string> clean = without_paste_marks(text);
+  std::optional<ToolOutput> output = read_tool_output(clean ? *clean : text);
+  if (output && clean) {
+    text = std::move(*clean);
+  }
+  return output;
+}
 
 ChosenParts parts_for(const ToolOutput& output, const Target& target) {
   std::vector<Target> owners;

@@ -10,6 +10,20 @@
 
 namespace libcaps {
 
+// The wave size that a request gives, by itself or as a wavefrontsize feature; 0 if it gives none.
+// Throws CAPS_BAD_INPUT if it gives two.
+int requested_wave(uint32_t wave, const Strings& features);
+
+// Whether a feature, with its sign, is one that requested_wave() reads.
+bool is_wave_feature(std::string_view feature);
+
+// Throws CAPS_BAD_INPUT for a file that is not text. `name` may be empty.
+void refuse_binary(std::string_view source, std::string_view name);
+
+// As read_tool_output(), but a tool's output may have been pasted. If so, `text` loses the marks of
+// that. An ordinary source keeps them, since the verdict on it must be the assembler's.
+std::optional<ToolOutput> read_pasted_tool_output(std::string& text);
+
 template <typename Request>
 SharedOptions assembler_options(const Request& request, bool only_instructions) {
   AssemblerOptions options{.include_folders = request.include_dirs,
@@ -19,6 +33,7 @@ SharedOptions assembler_options(const Request& request, bool only_instructions) 
   }
   options.define_symbols(request.defsyms);
   options.add_features(request.features);
+  std::erase_if(options.features, is_wave_feature);
   return std::make_shared<const AssemblerOptions>(std::move(options));
 }
 

@@ -1,4 +1,5 @@
 #include "catalogue/spellings.hpp"
+#include "model/pasted_text.hpp"
 #include "queries.hpp"
 #include "queries/assembly_input.hpp"
 
@@ -43,7 +44,8 @@ public:
     if (m_lines.empty()) {
       m_lines = scan_source(m_source);
     }
-    m_result.problems.push_back({place_of(m_lines, line, included), reason});
+    const api::SourcePlace place = place_of(m_lines, line, included);
+    m_result.problems.push_back({place, with_paste_hint(reason, place.text.value_or(""))});
   }
 
   void finish() { m_result.text.append(m_source.substr(m_copied)); }
@@ -221,19 +223,22 @@ private:
 } // namespace
 
 Partial<api::SpellResult> run_spell(Context& context, const api::SpellRequest& request) {
-  const int wave = static_cast<int>(request.wave);
+  const int wave = requested_wave(request.wave, request.features);
   const Target target = context.one_target(request.target, wave);
   const auto from = request.from ? std::optional(context.one_target(*request.from)) : std::nullopt;
   if (request.source.has_value() == request.lines.has_value()) {
     throw Error(CAPS_BAD_INPUT, "give either lines or a file to respell");
   }
-  const std::string lines = request.lines ? join(*request.lines, "\n") + "\n" : "";
+  if (request.source) {
+    refuse_binary(*request.source, request.name);
+  }
+  std::string source = request.source ? *request.source : join(*request.lines, "\n") + "\n";
+  const auto output = request.source ? read_pasted_tool_output(source) : std::nullopt;
   api::SpellResult result{{context.provider().identity()}, target.name()};
-  const std::string& source = request.source ? *request.source : lines;
   const SpellingJob job{context.provider(), from, target.wave(wave),
                         assembler_options(request, true), request.lines.has_value()};
   SpeltText spelt(source, result);
-  if (const auto output = request.source ? read_tool_output(source) : std::nullopt) {
+  if (output) {
     ChosenParts chosen = parts_for(*output, from.value_or(target));
     for (const ChosenPart& each : chosen.parts) {
       Speller(job, target, *each.part).run(spelt);
