@@ -128,9 +128,10 @@ def test_a_compiler_that_fails_the_controls_gives_no_answer(added, tmp_path):
 
 @unsanitized
 def test_a_refusal_that_is_not_foreseen_is_found_in_its_batch():
-    found = result("builtins", "gfx9-generic", "interp", "mbcnt", "log_clamp", "lerp", *CLANG)
-    assert found["targets"]["gfx9-generic"] == [B + "lerp", B + "mbcnt_hi", B + "mbcnt_lo"]
-    assert B + "interp_p1" in found["signatures"]
+    patterns = ("interp_p?", "trig_preopf", "log_clamp", "lerp")
+    found = result("builtins", "gfx9-generic", *patterns, *CLANG)
+    assert found["targets"]["gfx9-generic"] == [B + "interp_p1", B + "interp_p2", B + "lerp"]
+    assert B + "trig_preopf" in found["signatures"]
 
 
 class CopiedClang:
@@ -164,6 +165,10 @@ def test_a_restored_cache_serves_the_same_content_and_no_other(tmp_path):
     # The new name is in no list of ours, and 0 is no size for it to load.
     second.rename(B + "load_to_lds", B + "load_to_ldz")
     assert capsctl(*question, second.path, env=restored).stdout == B + "load_to_ldz\n"
+
+    # Nothing says that this one wants constants, so its failure is no verdict.
+    second.rename(B + "interp_p1_f16", B + "interp_pz_f16")
+    capsctl("has", "gfx900", B + "interp_pz_f16", "--toolchain", second.path, status=3)
     for prefix in ("first", "second"):
         shutil.rmtree(tmp_path / prefix)
 

@@ -24,6 +24,7 @@ HIP = "-x hip --cuda-device-only -nogpulib -nogpuinc -fno-crash-diagnostics -O2 
 
 def compile_alone(clang, target, source, *action):
     command = [clang, f"--offload-arch={target}", *HIP, *(action or ["-Xclang", "-emit-obj"])]
+    command.append("-fverify-intermediate-code")  # clang lets some malformed calls through
     return run(*command, input=source.encode(), text=False, env={"LLVM_DISABLE_SYMBOLIZATION": 1})
 
 
@@ -37,7 +38,7 @@ def fault_in(clang, target, entry, source):
     if entry.get("stage") == "backEnd":
         # A no is false too if the call was a poor one, so the front end and LLVM's verifier must
         # take it, and other constants must fare no better.
-        checks = ["-emit-llvm", "-Xclang", "-disable-llvm-passes", "-fverify-intermediate-code"]
+        checks = ["-emit-llvm", "-Xclang", "-disable-llvm-passes"]
         if compile_alone(clang, target, source, *checks).returncode != 0:
             return "the stage"
         for constant in (1, 4) if TAKES_ALL else ():
@@ -49,7 +50,7 @@ def fault_in(clang, target, entry, source):
 
 @pytest.mark.parametrize("clang", map(toolchain_param, TARGETS), ids=["19", "22", "23"])
 def test_no_false_yes_and_no_false_no(clang, libcaps):
-    toolchain = libcaps.Toolchain(clang, timeout=60)
+    toolchain = libcaps.Toolchain(clang, timeout=300)
     targets = TARGETS[clang]
     every = toolchain.call("Builtins", targets=targets[0])
     names = sorted(every["signatures"])

@@ -53,14 +53,16 @@ std::string nearest_builtin(std::string_view name) {
              : with_builtin_prefix(nearest);
 }
 
-std::map<size_t, std::string_view> set_arguments(std::string_view name) {
+std::map<size_t, std::string_view> set_arguments(std::string_view name, size_t count) {
   name.remove_prefix(k_builtin_prefix.size());
   std::map<size_t, std::string_view> arguments;
   for (const BuiltinArgument& row : k_builtin_arguments) {
     if (std::ranges::any_of(split(row.builtins.view(), " "), [&](std::string_view pattern) {
           return matches_glob(pattern, name);
         })) {
-      arguments[row.place] = row.expression.view();
+      const auto distance = static_cast<size_t>(std::abs(row.place));
+      arguments[row.place < 0 ? count - std::min(distance, count) : distance] =
+          row.expression.view();
     }
   }
   return arguments;

@@ -16,7 +16,7 @@ struct RefusedBuiltins {
 };
 struct BuiltinArgument {
   Text builtins; // patterns
-  uint32_t place;
+  int32_t place; // from the end if negative
   Text expression;
 };
 extern const std::span<const Text> k_listed_builtins; // sorted
@@ -33,8 +33,8 @@ bool is_listed_builtin(std::string_view name);
 // The listed name of which this is a near miss, or "". The slip may be in the prefix.
 std::string nearest_builtin(std::string_view name);
 
-// The arguments for which neither a variable nor 0 will do, by their place.
-std::map<size_t, std::string_view> set_arguments(std::string_view name);
+// The arguments that cannot be worked out from what clang says, by their place among `count`.
+std::map<size_t, std::string_view> set_arguments(std::string_view name, size_t count);
 
 // Those that some back end was seen to refuse on this processor, sorted. It is no verdict.
 Strings builtins_likely_refused(std::string_view processor);

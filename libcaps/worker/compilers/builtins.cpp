@@ -230,11 +230,17 @@ private:
         }
       }
     }
-    // An ordinary error may be from either stage, so the front end is run by itself to tell.
-    const bool is_back_end =
-        run.died_in_back_end() || contains(run.log, "in function " + call.kernel_name()) ||
-        (run.finished() && !run.messages.empty() &&
-         compile({index}, {"-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes"}, 0).succeeded());
+    // An ordinary error may be from either stage, so the front end is run by itself to tell. LLVM
+    // may want a constant where clang does not, so a new builtin's call must pass the verifier too.
+    Strings front_end{"-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes"};
+    bool is_back_end =
+        run.died_in_back_end() || contains(run.log, "in function " + call.kernel_name());
+    if (!is_listed_builtin(call.name)) {
+      front_end.emplace_back("-fverify-intermediate-code");
+    }
+    if (is_back_end ? !is_listed_builtin(call.name) : run.finished() && !run.messages.empty()) {
+      is_back_end = compile({index}, front_end, 0).succeeded();
+    }
     if (is_back_end) {
       m_has_refused = true;
       settle(index, Outcome::back_end, back_end_words(run.objection()));

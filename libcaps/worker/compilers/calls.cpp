@@ -67,7 +67,7 @@ std::string Call::expression(int immediate) const {
                                       place * k_bytes_per_argument));
     }
   }
-  for (const auto& [place, text] : set_arguments(name)) {
+  for (const auto& [place, text] : set_arguments(name, types.size())) {
     arguments.resize(std::max(arguments.size(), place + 1));
     arguments[place] = text;
   }
@@ -163,9 +163,10 @@ void CallFormer::find_immediates(std::span<Call> calls) const {
   Statements statements;
   for (Call& call : calls) {
     Call trial = call;
-    const auto given = set_arguments(call.name);
-    for (size_t place = 0; call.signature && place < call.signature->parameters.size(); ++place) {
-      if (is_integer_type(call.signature->parameters[place]) && !given.contains(place)) {
+    const Strings types = call.signature.value_or(Signature()).parameters;
+    const auto given = set_arguments(call.name, types.size());
+    for (size_t place = 0; place < types.size(); ++place) {
+      if (is_integer_type(types[place]) && !given.contains(place)) {
         trial.immediates.insert(place);
       }
     }
