@@ -48,8 +48,8 @@ std::string why_lacking(const api::Existence& entry) {
     return "front end: " + shown(entry.message);
   }
   if (entry.stage) {
-    return fmt::format("back end: {}; it needs {}", shown(entry.message),
-                       entry.needs ? *entry.needs + ", which is not enough" : "no target feature");
+    return "back end: " + shown(entry.message) +
+           (entry.needs ? fmt::format("; it needs {}, which is not enough", *entry.needs) : "");
   }
   if (entry.status == "notOnThisGpu") {
     return "not on this GPU";

@@ -23,7 +23,7 @@ HEADING = "# The AMDGPU builtins up to this version of clang, as builtin_lists.p
 
 def read_builtins(path: Path) -> dict[str, set[str]]:
     """The names for each target, and all of them for "*"."""
-    names = defaultdict(set)
+    names: dict[str, set[str]] = defaultdict(set)
     for line in path.read_text().splitlines()[1:]:
         targets, patterns = line.split(": ")
         for target in targets.split():

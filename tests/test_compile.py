@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 
 import pytest
-from harness import assert_cached, capsctl, result, script
+from harness import CLANG_23, assert_cached, capsctl, needs_llvm_23, result, script
 
 CLANG = ("--toolchain", "clang-22")
 unsanitized = pytest.mark.unsanitized
@@ -66,6 +66,12 @@ def test_a_flag_depends_on_the_version_and_the_target():
     versions = ["-mcode-object-version=5", "-mcode-object-version=6"]  # the back end dies on 5
     found = statuses("gfx11-generic", *versions, toolchain="clang-19")
     assert list(found.values()) == ["refused", "accepted"]
+
+
+@unsanitized
+@needs_llvm_23
+def test_a_flag_that_only_draws_a_warning_about_the_processor_is_ignored():
+    assert statuses("gfx1100", "-mxnack", toolchain=CLANG_23) == {"-mxnack": "ignored"}
 
 
 def test_no_output_reaches_the_users_folders(tmp_path):

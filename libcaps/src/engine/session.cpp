@@ -66,16 +66,10 @@ public:
 
   [[nodiscard]] bool needs_worker() const { return !m_open.empty() || !m_uncacheable.empty(); }
 
-  // Starts to hash the files if a compiler's answers will need that. If the cache was made with
-  // files that may be the same, this waits for the hash and reads what it can.
-  void identify_content() {
-    const bool is_wanted = m_store != nullptr && !open_for(true).empty();
-    if (!is_wanted || !content_scope().empty()) {
-      return;
-    }
-    m_hashing.emplace(m_toolchain);
-    if (has_seen_likeness(*m_store, m_toolchain)) {
-      finish_hashing();
+  // If the cache was made with files that may be the same, hashes these and reads what it can.
+  void read_restored_cache() {
+    if (needs_content_scope() && has_seen_likeness(*m_store, m_toolchain)) {
+      ContentHashing(m_toolchain).record(*m_store);
       read_store();
     }
   }
@@ -129,6 +123,9 @@ public:
     for (const Entry* entry : entries) {
       questions.push_back(&m_questions[index_of(entry)]);
     }
+    if (description.is_self_contained && needs_content_scope()) {
+      m_hashing.emplace(m_toolchain); // while the worker's first runs leave a processor idle
+    }
     const Deadline start = Clock::now();
     const Answers answers =
         dispatch(m_engine.workers(), m_toolchain, description, questions, m_engine.time_limit());
@@ -157,7 +154,9 @@ public:
     if (m_store == nullptr) {
       return;
     }
-    finish_hashing();
+    if (m_hashing) {
+      m_hashing->record(*m_store);
+    }
     for (const bool for_compiler : {false, true}) {
       const std::vector<Entry*> entries = open_for(for_compiler);
       if (const std::string scope = entries.empty() ? "" : scope_for(for_compiler);
@@ -209,11 +208,8 @@ private:
     return m_memo.content_scope;
   }
 
-  void finish_hashing() {
-    if (m_hashing) {
-      m_hashing->record(*m_store);
-      m_hashing.reset();
-    }
+  bool needs_content_scope() {
+    return m_store != nullptr && !open_for(true).empty() && content_scope().empty();
   }
 
   size_t close_answered() {
@@ -290,7 +286,7 @@ private:
 
 Answers Session::ask(std::span<const Question> questions) {
   Lookup lookup(*this, questions);
-  lookup.identify_content();
+  lookup.read_restored_cache();
   if (lookup.needs_worker()) {
     const Description described = description();
     lookup.refuse_unknown_targets(described);

@@ -6,7 +6,9 @@
 
 #include <algorithm>
 #include <condition_variable>
+#include <csignal>
 #include <elf.h>
+#include <fcntl.h>
 #include <future>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -15,6 +17,7 @@ namespace libcaps {
 namespace {
 
 constexpr size_t k_most_messages = 10'000;
+constexpr size_t k_longest_log = size_t{16} << 20;
 
 // With ROCm's headers each takes 70 MB beside the libraries that they share, and a worker with its
 // compilers must stay under 300 MB.
@@ -88,6 +91,32 @@ std::vector<CompilerMessage> messages_in(std::string_view log) {
   return messages;
 }
 
+// Fills in the status and the log. A clang that has begun to list its stack frames has said all
+// that matters, and listing them would take half as long again as the compile did, so it is ended
+// there.
+void run_to_end(const Strings& command, const Strings& variables, const Fd& in, const Fd& out,
+                ClangRun& run) {
+  constexpr std::string_view k_frames_follow = "\nStack dump without symbol names";
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) {
+    throw Error(CAPS_SYSTEM_ERROR, "cannot make a pipe: {}", errno_text(errno));
+  }
+  const Fd log(ends[0]);
+  const pid_t pid = spawn(command, variables, {in.get(), out.get(), Fd(ends[1]).get(), -1}, false);
+  std::array<char, 16384> piece{};
+  for (ssize_t size = 0;
+       (size = TEMP_FAILURE_RETRY(read(log.get(), piece.data(), piece.size()))) > 0;) {
+    const size_t searched = run.log.size() - std::min(run.log.size(), k_frames_follow.size());
+    run.log.append(piece.data(), static_cast<size_t>(size));
+    if (run.log.find(k_frames_follow, searched) != std::string::npos ||
+        run.log.size() > k_longest_log) {
+      kill(pid, SIGKILL);
+      break;
+    }
+  }
+  TEMP_FAILURE_RETRY(waitpid(pid, &run.status, 0));
+}
+
 } // namespace
 
 bool ClangRun::finished() const {
@@ -116,7 +145,9 @@ ClangRun Clang::run(const Strings& arguments, std::string_view input,
                     const std::string& scratch) const {
   // Naming the functions of a stack dump would make a crash four times as slow.
   Strings variables{"LLVM_DISABLE_SYMBOLIZATION=1", "CCACHE_DISABLE=1"};
-  if (!scratch.empty()) {
+  if (scratch.empty()) { // a short run spends a tenth of its time growing its heap page by page
+    variables.emplace_back("GLIBC_TUNABLES=glibc.malloc.hugetlb=1:glibc.malloc.top_pad=8388608");
+  } else {
     variables = variables + Strings{"TMPDIR=" + scratch, "XDG_CACHE_HOME=" + scratch};
   }
   for (char* const* variable = environ; *variable != nullptr; ++variable) {
@@ -127,12 +158,8 @@ ClangRun Clang::run(const Strings& arguments, std::string_view input,
   const Strings command = Strings{m_path, "-fno-caret-diagnostics"} + arguments;
   const Fd in = memory_file(input);
   const Fd out = memory_file();
-  const Fd log = memory_file();
   ClangRun run;
-  const auto launch = [&] {
-    const pid_t pid = spawn(command, variables, {in.get(), out.get(), log.get(), -1}, false);
-    TEMP_FAILURE_RETRY(waitpid(pid, &run.status, 0));
-  };
+  const auto launch = [&] { run_to_end(command, variables, in, out, run); };
   {
     static auto* const slots = new CompilerSlots; // threads outlive main()
     slots->take();
@@ -147,10 +174,12 @@ ClangRun Clang::run(const Strings& arguments, std::string_view input,
     }
   }
   run.output = memory_file_content(out.get());
-  run.log = memory_file_content(log.get());
   run.messages = messages_in(run.log);
   if (!run.finished() && (contains(run.log, "out of memory") || contains(run.log, "bad_alloc"))) {
     throw failure("ran out of memory");
+  }
+  if (run.log.size() > k_longest_log) {
+    throw failure("passed its limit on output");
   }
   // clang catches its own faults, so any signal that ends it without a dump came from outside.
   if (WIFSIGNALED(run.status) && !contains(run.log, "Stack dump:")) {

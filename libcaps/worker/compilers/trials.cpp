@@ -107,9 +107,9 @@ ClangRun try_flag(const Clang& clang, const Target& target, bool wave64, const S
 }
 
 bool says_ignored(const CompilerMessage& message) {
-  constexpr auto k_signs =
-      std::to_array<std::string_view>({"ignor", "unused", "unknown", "not a recognized",
-                                       "no effect", "not supported", "unsupported"});
+  constexpr auto k_signs = std::to_array<std::string_view>(
+      {"ignor", "unused", "unknown", "not a recognized", "no effect", "not supported",
+       "unsupported", "does not support"});
   const std::string words = lower(message.text);
   return message.severity == "warning" &&
          std::ranges::any_of(k_signs, [&](std::string_view sign) { return contains(words, sign); });
