@@ -131,3 +131,15 @@ def test_the_hip_example_gives_each_target_its_own_code(system, tmp_path):
             set(re.findall("v_(mfma|wmma)", listing))
         )
     assert found == MATRIX_CODE
+
+
+@each("toolchain", ["hipcc", COMGR_3])
+def test_the_compiler_answers_with_rocms_headers(toolchain, tmp_path):
+    named = ("--toolchain", toolchain)
+    xf32 = "__builtin_amdgcn_mfma_f32_16x16x8_xf32"
+    assert capsctl("targets", "gfx90a,gfx942", "--with", xf32, *named).stdout == "gfx942\n"
+    (path := tmp_path / "k.hip").write_text(
+        "#include <hip/hip_runtime.h>\n__global__ void k(float* p) { p[threadIdx.x] = sinf(*p); }"
+    )
+    verdict = result("compile", "gfx942", "--file", path, *named)["targets"]["gfx942"]
+    assert verdict == {"compiles": True, "headers": True, "diagnostics": []}

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import sysroots
 from binaries import binaries
+from compiler import compiler
 from farm import RedisServer
 from harness import (
     CAPSCTL,
@@ -297,7 +298,8 @@ def memory():
 
 def main():
     resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
-    parts = [cold, lines, warm, launchers, tensile, files, operations, hosts, binaries, memory]
+    parts = [cold, lines, warm, launchers, tensile, files, operations]
+    parts += [compiler, hosts, binaries, memory]
     for part in parts:
         if sys.argv[1:] and part.__name__ not in sys.argv[1:]:
             continue
