@@ -146,6 +146,6 @@ def test_a_result_that_cannot_be_written_is_an_error():
 
 def test_every_command_has_help():
     listed = capsctl("--help").stdout.split("Commands:\n")[1].split("\n\n")[0]
-    assert len(listed.splitlines()) == 24
+    assert len(listed.splitlines()) == 27
     for line in listed.splitlines():
         assert "--json" in capsctl(line.split()[0], "--help").stdout
