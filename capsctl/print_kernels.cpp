@@ -1,10 +1,11 @@
-// A table library or a tree of JSON would take several times as long as reading the kernels does,
-// and more memory than a command may, so both forms are written by hand.
+// A table library or a whole document of JSON would take several times as long as reading the
+// kernels does, and more memory than a command may, so both forms are written by hand.
 #include "print_kernels.hpp"
 
 #include "model/json.hpp"
 #include "output.hpp"
 
+#include <algorithm>
 #include <charconv>
 #include <nlohmann/json.hpp>
 
@@ -24,13 +25,20 @@ void append_number(std::string& out, std::optional<int64_t> number, std::string_
   append_padded(out, number ? std::string_view(digits.data(), end) : none, width);
 }
 
+// It goes by blocks of a fixed size and with no early exit, since the compiler vectorises those.
 bool is_plain_text(std::string_view text) {
-  unsigned char unusual = 0; // with no early exit, so that the loop is vectorised
-  for (const unsigned char c : text) {
-    unusual |= static_cast<unsigned char>(static_cast<unsigned char>(c - ' ') >= 0x7f - ' ');
-    unusual |= static_cast<unsigned char>(c == '"') | static_cast<unsigned char>(c == '\\');
+  constexpr size_t block = 16;
+  const auto is_unusual = [](unsigned char c) {
+    return static_cast<unsigned char>(static_cast<int>(c < ' ') | static_cast<int>(c >= 0x7f) |
+                                      static_cast<int>(c == '"') | static_cast<int>(c == '\\'));
+  };
+  std::array<unsigned char, block> unusual{};
+  for (; text.size() >= block; text.remove_prefix(block)) {
+    for (size_t at = 0; at < block; ++at) {
+      unusual[at] |= is_unusual(text[at]);
+    }
   }
-  return unusual == 0;
+  return unusual == decltype(unusual)() && std::ranges::none_of(text, is_unusual);
 }
 
 void append_json_text(std::string& out, const char* before, const std::string& text) {

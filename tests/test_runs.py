@@ -133,6 +133,7 @@ def test_rocblas_leads_to_its_kernel_folder_which_is_one_set():
     verdict(True, "gfx1030", path, "--no-follow")
     verdict(True, "gfx1030", path, env={"ROCBLAS_TENSILE_LIBPATH": kernel_folder("k", "gfx1030")})
     assert len(result("kernels", folder, "--on", "gfx90a:xnack-")["kernels"]) == 3
+    verdict(True, "gfx1100", *folder.glob("*SS_gfx1100.*"))
     for ending in ("Type_DD_fallback_gfx1100.hsaco", "lazy_gfx1100.dat"):
         name = f"TensileLibrary_{ending}"
         (folder / name).unlink()

@@ -93,11 +93,7 @@ bool is_tensile_code(std::string_view name) {
 
 std::string as_text(std::string_view name) {
   std::string text(name);
-  unsigned char unusual = 0; // with no early exit, so that the loop is vectorised
-  for (const unsigned char c : name) {
-    unusual |= static_cast<unsigned char>(static_cast<unsigned char>(c - ' ') >= 0x7f - ' ');
-  }
-  for (size_t at = 0; unusual != 0 && at < text.size();) {
+  for (size_t at = 0; at < text.size();) {
     const size_t size = harmless_character_size(name.substr(at));
     if (size == 0) {
       text[at] = '?';

@@ -88,6 +88,8 @@ struct BinaryFile {
   Strings placeholders;       // the further files that an index of Tensile's names
   std::optional<Error> error; // with one, nothing else is known of the file
 
+  bool is_named = false; // by the user, and not found in a folder
+
   // The processors in the paths of the files that need it; "" stands for a path with none.
   Strings needed_from;
 };

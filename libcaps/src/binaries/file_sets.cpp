@@ -137,11 +137,11 @@ void add_absent_files(FileSet& set, const FilesByProcessor& files) {
       const TargetInPath named = target_in_path(base_name(file->path));
       const std::string name = named.with(named.processor);
       by_name[name.substr(0, name.rfind(".zlib"))] = file;
-      has_data |= contains(name, ".dat") || name.ends_with(".yaml");
+      has_data |= !file->is_named && (contains(name, ".dat") || name.ends_with(".yaml"));
       has_extops |= name.starts_with("extop_");
     }
   }
-  if (!has_data) { // only the code files were named
+  if (!has_data) { // the files were picked out of their folder
     return;
   }
   const auto has = [&](const std::string& stem, const char* ending, const char* other) {

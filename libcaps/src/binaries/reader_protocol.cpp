@@ -51,13 +51,16 @@ std::vector<FolderEntry> decode_folder_entries(std::string_view text) {
   return entries;
 }
 
-Transfer ReaderChannel::send(ReaderMessage kind, std::string_view body, Deadline deadline) const {
+Transfer ReaderChannel::send(ReaderMessage kind, std::string_view body, Deadline deadline) {
   constexpr size_t worth_copying = 1 << 16; // to save a system call
   const auto size = static_cast<uint32_t>(body.size());
-  std::string start(1, static_cast<char>(kind));
-  start.append(reinterpret_cast<const char*>(&size), sizeof size);
-  start.append(body.substr(0, worth_copying));
-  const Transfer sent = send_all(m_socket, start, deadline);
+  m_unsent += static_cast<char>(kind);
+  m_unsent.append(reinterpret_cast<const char*>(&size), sizeof size);
+  m_unsent.append(body.substr(0, worth_copying));
+  if (kind == ReaderMessage::file && m_unsent.size() < worth_copying) {
+    return Transfer::done;
+  }
+  const Transfer sent = send_all(m_socket, std::exchange(m_unsent, {}), deadline);
   return sent == Transfer::done && body.size() > worth_copying
              ? send_all(m_socket, body.substr(worth_copying), deadline)
              : sent;

@@ -52,13 +52,15 @@ class ReaderChannel {
 public:
   explicit ReaderChannel(int socket) : m_socket(socket) {}
 
-  [[nodiscard]] Transfer send(ReaderMessage kind, std::string_view body, Deadline deadline) const;
+  // A small file waits for the next message, which spares its host a wake-up.
+  Transfer send(ReaderMessage kind, std::string_view body, Deadline deadline);
 
   // The body lasts until the next call. After a timeout, the next call goes on where this stopped.
   Transfer receive(ReaderMessage& kind, std::string_view& body, Deadline deadline);
 
 private:
   int m_socket;
+  std::string m_unsent;
   std::string m_received;
   size_t m_used = 0;
 };

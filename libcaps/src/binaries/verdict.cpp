@@ -400,7 +400,7 @@ void note_earlier_gpu(const Binaries& binaries, const Gpu& gpu, std::span<const 
 
 } // namespace
 
-Errors Binaries::errors() const {
+Errors FilesRead::errors() const {
   Errors all;
   for (const BinaryFile& file : files) {
     if (file.error) {
@@ -410,7 +410,7 @@ Errors Binaries::errors() const {
   return all;
 }
 
-int64_t Binaries::files_with_code() const {
+int64_t FilesRead::files_with_code() const {
   return std::ranges::count_if(files, [](const BinaryFile& file) { return !file.bundles.empty(); });
 }
 

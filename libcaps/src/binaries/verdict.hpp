@@ -6,19 +6,22 @@
 
 namespace libcaps {
 
-// All that was read for one question. It can be moved but not copied, since `sets` points into it.
-struct Binaries {
-  Binaries(std::vector<BinaryFile> read, std::vector<api::MissingFile> not_found)
-      : files(std::move(read)), sets(file_sets(files)), missing(std::move(not_found)) {}
-  Binaries(Binaries&&) = default;
-  Binaries& operator=(Binaries&&) = default;
-
+// All that was read for one question.
+struct FilesRead {
   [[nodiscard]] Errors errors() const;
   [[nodiscard]] int64_t files_with_code() const;
 
   std::vector<BinaryFile> files;
-  std::vector<FileSet> sets;
   std::vector<api::MissingFile> missing;
+};
+
+// The same, ready to be judged. It cannot be copied, since `sets` points into it.
+struct Binaries : FilesRead {
+  explicit Binaries(FilesRead read) : FilesRead(std::move(read)), sets(file_sets(files)) {}
+  Binaries(Binaries&&) = default;
+  Binaries& operator=(Binaries&&) = default;
+
+  std::vector<FileSet> sets;
 };
 
 struct Gpu {

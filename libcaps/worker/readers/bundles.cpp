@@ -106,6 +106,15 @@ void add_from_table(FileBuilder& builder, Bytes start, const BundleTable& table)
   }
 }
 
+// Two pages hold any usual table, and the header of the first entry.
+std::string unpack_table(Decoder& decoder, uint64_t room) {
+  std::string start = decoder.read_text(2 * k_page);
+  if (attempt([&] { return bundle_table(start, room); }).error() != nullptr) {
+    start += decoder.read_text(k_largest_bundle_table - start.size());
+  }
+  return start;
+}
+
 uint64_t read_plain_bundle(FileBuilder& builder, Bytes bytes) {
   const BundleTable table = bundle_table(bytes, bytes.size());
   for (const BundleEntry& entry : table.entries) {
@@ -121,7 +130,7 @@ uint64_t read_compressed_bundle(FileBuilder& builder, Bytes bytes) {
   check_limit(header.unpacked, k_largest_unpacked, "unpacked bytes");
   const auto open_stream = header.method == 0 ? zlib_decoder : zstd_decoder;
   if (header.total) {
-    const std::string start = open_stream(packed)->read_text(k_largest_bundle_table);
+    const std::string start = unpack_table(*open_stream(packed), header.unpacked);
     const BundleTable table = bundle_table(start, header.unpacked);
     const auto is_wanted = [&](const BundleEntry& entry) {
       const std::optional<CodeObject> code = code_for_id(entry.id);

@@ -102,6 +102,10 @@ std::string first_bytes(const Fd& file) {
 
 void read_from_disk(FileBuilder& builder, bool is_named) {
   const std::string path = builder.file.path;
+  if (counts_by_name_alone(path)) {
+    builder.file.format = FileFormat::tensile_data;
+    return;
+  }
   struct stat before{};
   const Fd file = open_regular(path, before);
   if (!is_named && !may_matter(path, first_bytes(file))) {

@@ -70,6 +70,10 @@ void refuse_unreadable_forms(Bytes bytes, Found found) {
 
 } // namespace
 
+bool counts_by_name_alone(std::string_view path) {
+  return is_tensile_data(path) && !is_tensile_index(path);
+}
+
 bool may_matter(std::string_view path, Bytes start) {
   for (const std::string_view magic :
        {k_elf_magic, k_offload_magic, k_kpack_magic, k_aotriton_magic, k_bitcode_magic,

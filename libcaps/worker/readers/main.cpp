@@ -38,7 +38,9 @@ void serve(Duration time_limit, const Strings& kernel_targets) {
     if (channel.send(kind, body, k_never) != Transfer::done) {
       _exit(0); // the host is gone
     }
-    next_sign = Clock::now() + interval;
+    if (kind != ReaderMessage::file) { // that may not have left yet
+      next_sign = Clock::now() + interval;
+    }
   };
   const Reading fresh{kernel_targets,
                       [&](const BinaryFile& file) { send(ReaderMessage::file, encode(file)); },

@@ -3,6 +3,7 @@
 #include "binaries/code_choice.hpp"
 #include "binaries/reader_protocol.hpp"
 #include "readers/code_object.hpp"
+#include "readers/unpack.hpp"
 #include "support/process.hpp"
 
 #include <algorithm>
@@ -137,13 +138,18 @@ void FileBuilder::demangle_names() {
   std::atomic<uint64_t> bytes = m_name_bytes;
   in_parallel(file.kernel_names.size(), 1000, [&](size_t index) {
     KernelName& name = file.kernel_names[index];
-    name.demangled = demangled(name.symbol);
-    check_limit(bytes += name.demangled.size(), k_most_name_bytes, "bytes of kernels' names");
+    if (bytes < k_most_name_bytes) { // the rest stay mangled, which is better than no answer
+      name.demangled = demangled(name.symbol);
+      bytes += name.demangled.size();
+    }
   });
 }
 
 BinaryFile FileBuilder::finish() {
   read_kernels();
+  if (m_name_bytes > k_most_name_bytes / 16) {
+    Unpacked::free_spare_memory();
+  }
   demangle_names();
   return std::move(file);
 }

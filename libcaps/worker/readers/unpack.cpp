@@ -193,6 +193,8 @@ std::unique_ptr<Decoder> zlib_decoder(Bytes packed) {
 }
 std::unique_ptr<Decoder> xz_decoder(Bytes packed) { return std::make_unique<XzDecoder>(packed); }
 
+void Unpacked::free_spare_memory() { free_block(std::exchange(g_spare_block, {})); }
+
 Unpacked::Block::Block(size_t size) {
   memory = std::exchange(g_spare_block, {});
   if (memory.size() < size || g_memory_in_use + memory.size() > k_most_in_memory) {
@@ -222,13 +224,13 @@ Unpacked::Unpacked(FileBuilder& builder, Decoder& decoder, std::optional<uint64_
   const size_t room = builder.reading.nesting > 0 ? k_largest_member_in_memory : k_most_in_memory;
   if (size && g_memory_in_use + *size < room) {
     if (g_spare_block.size() > room) {
-      free_block(std::exchange(g_spare_block, {}));
+      free_spare_memory();
     }
     // The byte to spare shows a stream that is too long, and makes the decoder check its end.
     const std::span<char> memory = m_block.emplace(*size + 1).memory.first(*size + 1);
     m_bytes = {memory.data(), decoder.read(memory)};
   } else {
-    free_block(std::exchange(g_spare_block, {}));
+    free_spare_memory();
     spill(builder, decoder, size, can_skip);
   }
   if (size && m_bytes.size() != *size) {

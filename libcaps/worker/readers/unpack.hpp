@@ -44,6 +44,9 @@ public:
 
   [[nodiscard]] Bytes bytes() const { return m_bytes; }
 
+  // The memory of the last one is kept for the next, until this is called.
+  static void free_spare_memory();
+
 private:
   class Block {
   public:

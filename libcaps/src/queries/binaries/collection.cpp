@@ -66,6 +66,7 @@ void Collection::read(const std::vector<FolderEntry>& entries, bool are_named) {
   }
   for (size_t index = 0; Reader::Answer& answer : reader.run(jobs)) {
     for (BinaryFile& file : answer.files) {
+      file.is_named = are_named && !file.is_member;
       if (file.error) {
         file.error = as_found(*file.error, are_named);
       }

@@ -29,7 +29,7 @@ api::InspectedFile inspected(const BinaryFile& file) {
 } // namespace
 
 Partial<api::InspectResult> run_inspect(Context& context, const api::InspectRequest& request) {
-  const Binaries binaries = read_binaries(context, request.paths, {});
+  const FilesRead binaries = read_binaries(context, request.paths, {});
   api::InspectResult result;
   for (const BinaryFile& file : binaries.files) {
     if (!file.bundles.empty()) {

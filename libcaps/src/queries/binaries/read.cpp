@@ -34,7 +34,7 @@ std::vector<Gpu> host_gpus(Context& context) {
 
 } // namespace
 
-Binaries read_binaries(Context& context, const Strings& paths, const ReadOptions& options) {
+FilesRead read_binaries(Context& context, const Strings& paths, const ReadOptions& options) {
   Collection collection(context, options.kernel_targets);
   collection.add_named(paths);
   std::vector<api::MissingFile> missing;
@@ -50,9 +50,9 @@ Binaries read_binaries(Context& context, const Strings& paths, const ReadOptions
 // Kernels take a hundred times as long as targets do, and few questions turn on them.
 Binaries read_binaries_for(Context& context, const Strings& paths, bool follows_needs,
                            std::span<const Gpu> gpus) {
-  Binaries binaries = read_binaries(context, paths, {follows_needs});
+  Binaries binaries(read_binaries(context, paths, {follows_needs}));
   if (Strings processors = kernels_needed(binaries, gpus); !processors.empty()) {
-    return read_binaries(context, paths, {follows_needs, std::move(processors)});
+    return Binaries(read_binaries(context, paths, {follows_needs, std::move(processors)}));
   }
   return binaries;
 }

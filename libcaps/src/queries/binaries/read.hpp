@@ -11,7 +11,7 @@ struct ReadOptions {
   Strings kernel_targets; // the processors whose kernels are wanted, or k_every_target
 };
 
-Binaries read_binaries(Context& context, const Strings& paths, const ReadOptions& options);
+FilesRead read_binaries(Context& context, const Strings& paths, const ReadOptions& options);
 
 // With all that judge() needs to know for any of these GPUs.
 Binaries read_binaries_for(Context& context, const Strings& paths, bool follows_needs,
