@@ -72,7 +72,7 @@ public:
 private:
   [[nodiscard]] std::string usage() const { return usage_of(m_command, m_arguments); }
 
-  template <typename T> static void assign(T& field, std::string_view usage, std::string word) {
+  template <typename T> static void assign(T& field, std::string_view usage, std::string&& word) {
     if constexpr (std::is_same_v<T, bool>) {
       field = true;
     } else if constexpr (std::is_same_v<T, std::string>) {
@@ -94,11 +94,9 @@ private:
     if (!m_given.insert(&argument).second && !argument.is_list() && !argument.is_flag()) {
       throw Error(CAPS_BAD_INPUT, "{} is given twice", argument.usage);
     }
-    std::visit(
-        [&](auto* field) {
-          assign(*field, argument.usage, argument.is_file ? read_input(word) : word);
-        },
-        argument.field);
+    std::string value = argument.is_file ? read_input(word) : word;
+    std::visit([&](auto* field) { assign(*field, argument.usage, std::move(value)); },
+               argument.field);
     argument.check_choice();
     // The result calls the content of a file by that file's name.
     if (const auto name = std::ranges::find(m_arguments, "name", &Argument::name);
@@ -106,6 +104,8 @@ private:
       store(*name, word);
     }
   }
+
+  void store_option(const Argument& argument) { store(argument, argument.is_flag() ? "" : optarg); }
 
   void store_positionals(const Strings& words) {
     auto word = words.begin();
@@ -156,14 +156,13 @@ private:
         throw Error(CAPS_BAD_INPUT, "{} needs a value", quote(name));
       } else if (code != 0 && code != '?') {
         const std::string usage{'-', static_cast<char>(code)};
-        const Argument& short_option = *std::ranges::find(m_arguments, usage, &Argument::usage);
-        store(short_option, short_option.is_flag() ? "" : optarg);
+        store_option(*std::ranges::find(m_arguments, usage, &Argument::usage));
       } else if (code != 0 || name != argument.usage) {
         // An abbreviation is refused too, since a later release's option could change its meaning.
         throw Error(CAPS_BAD_INPUT, "{0} has no option {1}; see `capsctl {0} --help`",
                     m_command.name, quote(name));
       } else {
-        store(argument, argument.is_flag() ? "" : optarg);
+        store_option(argument);
       }
     }
     positionals.insert(positionals.end(), words.begin() + optind - 1, words.end());

@@ -12,8 +12,8 @@ TEST_CASE("a source takes the assembler's options in C++") {
 
   source.text = spelt.text;
   const auto judged = toolchain.assemble_source("gfx90a", source, 0, CAPS_ENCODING).value();
-  CHECK(judged.targets.at("gfx90a").at(0).encodings.value().at(0).bytes ==
-        "00 00 6c d8 03 00 00 00");
+  const auto& encodings = judged.targets.at("gfx90a").at(0).encodings;
+  CHECK((encodings ? encodings->at(0).bytes : "") == "00 00 6c d8 03 00 00 00");
 
   source.text = ".include \"null\"\n";
   CHECK(toolchain.assemble_source("gfx90a", source).status() == CAPS_BAD_INPUT);

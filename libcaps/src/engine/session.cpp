@@ -96,11 +96,11 @@ public:
     if (m_store == nullptr || m_open.empty()) {
       return;
     }
-    m_probe_lock.emplace(m_store->shared_folder(),
-                         checksum(m_toolchain.fingerprint + m_open[0]->key));
+    ProbeLock& lock = m_probe_lock.emplace(m_store->shared_folder(),
+                                           checksum(m_toolchain.fingerprint + m_open[0]->key));
     const Deadline deadline = Clock::now() + k_longest_wait_for_lock;
     for (bool is_locked = false; !is_locked && !m_open.empty();) {
-      is_locked = m_probe_lock->lock_or_wait(deadline);
+      is_locked = lock.lock_or_wait(deadline);
       read_store();
     }
   }

@@ -51,6 +51,14 @@ bool is_caret_line(std::string_view text) {
   return contains(text, "^") && text.find_first_not_of(" \t~^") == std::string_view::npos;
 }
 
+// A place in another file has no field of its own, so it goes into the message.
+std::string message_of(const Heading& heading, bool is_in_source) {
+  if (is_in_source || heading.file.starts_with('<')) {
+    return ascii_message(heading.message);
+  }
+  return ascii_message(fmt::format("{}:{}: {}", heading.file, heading.line, heading.message));
+}
+
 } // namespace
 
 std::string ascii_message(std::string_view message) {
@@ -73,8 +81,9 @@ std::vector<Diagnostic> parse_diagnostics(std::string_view log, std::string_view
     }
     const bool is_ours = heading->file.ends_with(source_name);
     const bool is_included = heading->file.starts_with("/proc/");
+    const bool is_in_source = is_ours || is_included;
     const auto place = [&](Diagnostic& diagnostic) {
-      if (is_ours || is_included) {
+      if (is_in_source) {
         diagnostic.line = heading->line;
         diagnostic.column = heading->column;
         diagnostic.included.file = is_included ? heading->file : "";
@@ -89,16 +98,11 @@ std::vector<Diagnostic> parse_diagnostics(std::string_view log, std::string_view
       continue;
     }
     // The triple is our choice, so a warning about it says nothing about the source.
-    if (!is_ours && !is_included && heading->severity == "warning: " &&
-        contains(heading->message, "triple")) {
+    if (!is_in_source && heading->severity == "warning: " && contains(heading->message, "triple")) {
       continue;
     }
-    const bool names_other_file = !is_ours && !is_included && !heading->file.starts_with('<');
     diagnostics.push_back(
-        {0, 0, heading->severity == "error: ",
-         ascii_message(names_other_file ? fmt::format("{}:{}: {}", heading->file, heading->line,
-                                                      heading->message)
-                                        : heading->message)});
+        {0, 0, heading->severity == "error: ", message_of(*heading, is_in_source)});
     place(diagnostics.back());
   }
   return diagnostics;
