@@ -88,7 +88,7 @@ def test_the_man_page_and_the_completions_know_every_command(prefix):
             _capsctl capsctl; echo "${{COMPREPLY[@]}}" """
         return run("bash", "-c", steps, check=True).stdout.split()
 
-    assert len(complete("''")) == 20 and complete("sp") == ["spell"]
+    assert len(complete("''")) == 27 and complete("sp") == ["spell"]
     assert complete("asm", "--ve") == ["--verify"] and complete("show", "gfx95") == ["gfx950"]
     assert complete("targets", "--format", "''") == ["flags", "cmake"]
     assert complete("cache", "p") == ["prune"] and complete("fleet", "''") == ["publish"]
