@@ -14,7 +14,7 @@ namespace libcaps {
 namespace {
 
 using Outcome = BuiltinVerdict::Outcome;
-using Batch = std::vector<size_t>; // places in the list of calls
+using CallBatch = std::vector<size_t>; // places in the list of calls
 
 constexpr size_t k_largest_batch = 96;
 
@@ -59,13 +59,13 @@ public:
         m_calls(calls), m_verdicts(calls.size(), BuiltinVerdict()) {}
 
   std::vector<Result<BuiltinVerdict>> run() {
-    std::vector<Batch> batches = first_batches();
+    std::vector<CallBatch> batches = first_batches();
     while (!batches.empty()) {
-      std::vector<std::vector<Batch>> left(batches.size());
+      std::vector<std::vector<CallBatch>> left(batches.size());
       for_each_in_parallel(batches.size(), [&](size_t at) { left[at] = judge(batches[at]); });
       batches.clear();
-      for (const std::vector<Batch>& some : left) {
-        std::ranges::copy_if(some, std::back_inserter(batches), std::not_fn(&Batch::empty));
+      for (const std::vector<CallBatch>& some : left) {
+        std::ranges::copy_if(some, std::back_inserter(batches), std::not_fn(&CallBatch::empty));
       }
     }
     if (m_has_refused) {
@@ -75,8 +75,8 @@ public:
   }
 
 private:
-  std::vector<Batch> first_batches() {
-    Batch known;
+  std::vector<CallBatch> first_batches() {
+    CallBatch known;
     for (size_t index = 0; index < m_calls.size(); ++index) {
       if (m_calls[index]->signature) {
         known.push_back(index);
@@ -91,7 +91,7 @@ private:
     });
     // There is one batch even if it is empty, so that the controls do not wait for the others.
     const size_t count = known.size() - alone.size();
-    std::vector<Batch> batches(known.empty() ? 0 : (count / k_largest_batch) + 1);
+    std::vector<CallBatch> batches(known.empty() ? 0 : (count / k_largest_batch) + 1);
     for (size_t at = 0; at < count; ++at) {
       batches[at * batches.size() / count].push_back(known[at]);
     }
@@ -103,7 +103,7 @@ private:
 
   // Each call's lines are in a file of its name, so that the compiler's messages say whose they
   // are. With no `immediate` the kernels are left out.
-  [[nodiscard]] ClangRun compile(const Batch& batch, const Strings& action,
+  [[nodiscard]] ClangRun compile(const CallBatch& batch, const Strings& action,
                                  std::optional<int> immediate) const {
     const auto guarded = [](std::string_view name, std::string_view kernel) {
       return fmt::format(
@@ -121,7 +121,7 @@ private:
   }
 
   // Settles the calls that the front end refused in this run, and returns the others.
-  Batch past_front_end(const Batch& batch, const ClangRun& run) {
+  CallBatch past_front_end(const CallBatch& batch, const ClangRun& run) {
     std::set<std::string_view> refused;
     for (const CompilerMessage& message : run.messages) {
       // Before clang 15, __has_builtin ignored the target.
@@ -136,7 +136,7 @@ private:
       throw failed_controls(run.succeeded() ? "it took a builtin that does not exist"
                                             : run.objection());
     }
-    Batch rest;
+    CallBatch rest;
     for (const size_t index : batch) {
       if (refused.contains(m_calls[index]->name)) {
         settle(index, Outcome::front_end);
@@ -148,7 +148,7 @@ private:
   }
 
   // Settles what one run can, and returns the batches that must still be run.
-  std::vector<Batch> judge(const Batch& batch) {
+  std::vector<CallBatch> judge(const CallBatch& batch) {
     const Result<ClangRun> attempted =
         attempt([&] { return compile(batch, object_arguments(), 0); });
     if (attempted.error() != nullptr && batch.size() == 1) {
@@ -160,7 +160,7 @@ private:
       return around_culprits(batch, {});
     }
     const ClangRun& run = attempted.value();
-    const Batch rest = past_front_end(batch, run);
+    const CallBatch rest = past_front_end(batch, run);
     if (run.succeeded()) {
       accept(rest, run, 0);
       return {};
@@ -169,7 +169,7 @@ private:
       throw failed_controls(run.objection());
     }
     if (batch.size() > 1) {
-      std::vector<Batch> parts = around_culprits(rest, run);
+      std::vector<CallBatch> parts = around_culprits(rest, run);
       if (parts.size() == 2) { // no call was named, so the fault may be the compiler's own
         require_object();
       }
@@ -187,7 +187,7 @@ private:
     }
   }
 
-  void accept(const Batch& batch, const ClangRun& run, int immediate) {
+  void accept(const CallBatch& batch, const ClangRun& run, int immediate) {
     const std::set<std::string_view> kernels = kernels_in(run.output);
     if (!is_gpu_object(run.output) || !kernels.contains(k_good_control) ||
         !std::ranges::all_of(
@@ -202,22 +202,24 @@ private:
 
   // Each call that the log names goes alone, between batches of the others. If it names none, the
   // batch is halved.
-  [[nodiscard]] std::vector<Batch> around_culprits(const Batch& batch, const ClangRun& run) const {
+  [[nodiscard]] std::vector<CallBatch> around_culprits(const CallBatch& batch,
+                                                       const ClangRun& run) const {
     std::set<std::string_view> named;
     for (const std::string_view word : split(run.log, " \n'@:")) {
       named.insert(word);
     }
-    std::vector<Batch> parts(1);
+    std::vector<CallBatch> parts(1);
     for (const size_t index : batch) {
       if (named.contains(m_calls[index]->kernel_name()) || named.contains(m_calls[index]->name)) {
-        parts.insert(parts.end(), {Batch{index}, Batch()});
+        parts.insert(parts.end(), {CallBatch{index}, CallBatch()});
       } else {
         parts.back().push_back(index);
       }
     }
     const auto middle = batch.begin() + (std::ssize(batch) / 2);
-    return parts.size() > 1 ? parts
-                            : std::vector<Batch>{{batch.begin(), middle}, {middle, batch.end()}};
+    return parts.size() > 1
+               ? parts
+               : std::vector<CallBatch>{{batch.begin(), middle}, {middle, batch.end()}};
   }
 
   void judge_failed_alone(size_t index, const ClangRun& run) {
