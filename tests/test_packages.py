@@ -23,7 +23,7 @@ def modules(package):
 
 
 def test_debian_packages(tmp_path):
-    env = {"DEB_BUILD_OPTIONS": "noopt noautodbgsym"}
+    env = {"DEB_BUILD_OPTIONS": "noopt noautodbgsym", "DEB_CXXFLAGS_APPEND": "-g1"}
     run(ROOT / "packaging/build-debs", "dist", env=env, check=True, timeout=900)
     debs = sorted(tmp_path.glob("dist/*.deb"))
     assert len(debs) == 5
