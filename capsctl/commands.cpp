@@ -110,9 +110,10 @@ template <> void run_command<run_kernels, print_kernels>(const Command& command,
   api::KernelsRequest request;
   api::CommonOptions options;
   parse_words(command, std::move(words), arguments_of(request), options);
-  std::optional<KernelList> list;
-  with_context(options, [&](Context& context) { list.emplace(context, request); });
-  (options.json ? print_kernel_json : print_kernel_table)(list.value());
+  std::unique_ptr<KernelList> list;
+  with_context(options,
+               [&](Context& context) { list = std::make_unique<KernelList>(context, request); });
+  (options.json ? print_kernel_json : print_kernel_table)(*list);
   finish(false, list->errors, list->warnings);
 }
 
