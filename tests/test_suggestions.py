@@ -12,6 +12,7 @@ MFMA = "v_mfma_f32_16x16x32_fp8"
         ("targets MI300", "MI300A or MI300X"),
         ("targets MI350", "MI350X"),
         ("targets MI200", "MI210"),
+        ("targets 7900", "RX 7900M, RX 7900 GRE, RX 7900 XT, RX 7900 XTX or one of 2 more"),
         ("targets gfx11", "gfx11-generic or gfx11-7-generic"),
         ("targets gfx12", "gfx12-generic or gfx12-5-generic"),
         ("targets gfx110X", "gfx110X-all, gfx110X-dgpu or gfx110X-igpu"),

@@ -23,8 +23,18 @@ std::string with_case(std::string_view text, char from, char to) {
 
 using Candidates = std::vector<std::string_view>;
 
+bool is_word_end(std::string_view name, size_t at) {
+  return at == name.size() || (!is_letter(name[at]) && !is_digit(name[at]));
+}
+
+// As "Instinct MI300X" and "MI300X VF" do to "MI300X", but not "RX 7900 XTX" to "RX 7900 XT".
+bool adds_words_to(std::string_view name, std::string_view other) {
+  const size_t at = name.find(other);
+  return name != other && at != std::string_view::npos && is_word_end(name, at + other.size());
+}
+
 // The candidates that hold the word in the best way that any does: as all of their name, as its
-// first words, as its start, or anywhere. One that only adds to another of them is left out.
+// first words, as its start, or anywhere. One that only adds words to another is left out.
 Candidates candidates_holding(const std::string& typed,
                               std::span<const std::string_view> candidates) {
   constexpr size_t shortest_part = 3;
@@ -36,7 +46,7 @@ Candidates candidates_holding(const std::string& typed,
     if (name == typed) {
       rank = 4;
     } else if (typed.size() >= shortest_part && name.starts_with(typed)) {
-      rank = is_letter(name[typed.size()]) || is_digit(name[typed.size()]) ? 2 : 3;
+      rank = is_word_end(name, typed.size()) ? 3 : 2;
     } else if (typed.size() >= shortest_part && contains(name, typed)) {
       rank = 1;
     }
@@ -50,8 +60,7 @@ Candidates candidates_holding(const std::string& typed,
   }
   Candidates shortest;
   std::ranges::copy_if(best, std::back_inserter(shortest), [&](std::string_view name) {
-    return std::ranges::none_of(
-        best, [&](std::string_view other) { return other != name && contains(name, other); });
+    return std::ranges::none_of(best, [&](auto other) { return adds_words_to(name, other); });
   });
   return shortest;
 }
