@@ -85,7 +85,7 @@ void print_inspect(const api::InspectResult& result, const api::InspectRequest& 
   }
   Table files({"FILE", "FORM", ">BUNDLES", "ROCM", "TARGETS"});
   for (const api::InspectedFile& file : result.files) {
-    files.add_row({as_text(file.path), form_in_words(file), shown(file.bundles),
+    files.add_row({printable(file.path), form_in_words(file), shown(file.bundles),
                    file.rocm ? *file.rocm + "+" : "-", targets_in_words(file)});
   }
   files.print();

@@ -100,7 +100,7 @@ void append_table_row(std::string& out, const api::KernelRow& row) {
   if (is_plain_text(name)) {
     out += name;
   } else {
-    out += as_text(name);
+    out += printable(name);
   }
   out += '\n';
 }

@@ -32,7 +32,7 @@ void Progress::show(size_t files_read, std::string_view path) {
   // A line that wraps could not be erased.
   const size_t width = (size.ws_col != 0 ? size.ws_col : 80) - 1;
   const std::string line = fmt::format("{} files read; reading {}", files_read, base_name(path));
-  write_all(STDERR_FILENO, std::string(k_erase_line) + as_text(line.substr(0, width)));
+  write_all(STDERR_FILENO, std::string(k_erase_line) + printable(line.substr(0, width)));
   m_is_shown = true;
 }
 

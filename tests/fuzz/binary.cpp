@@ -19,7 +19,7 @@ void check(const BinaryFile& file) {
   for (const Bundle& bundle : file.bundles) {
     for (const CodeObject& code : bundle.code) {
       for (const KernelUsage& kernel : code.kernels) {
-        (void)as_text(file.kernel_names.at(kernel.name).for_people());
+        (void)printable(file.kernel_names.at(kernel.name).for_people());
       }
     }
     (void)bundle.code.at(0);

@@ -3,34 +3,9 @@
 #include "support/fields.hpp"
 
 #include <algorithm>
-#include <bit>
 
 namespace libcaps {
 namespace {
-
-// The bytes of the UTF-8 character at the start, or 0 if it is malformed or may act on a terminal.
-size_t harmless_character_size(std::string_view text) {
-  const auto first = static_cast<unsigned char>(text[0]);
-  const auto size = static_cast<size_t>(std::countl_one(first));
-  if (size == 0) {
-    return first >= ' ' && first != 0x7f ? 1 : 0;
-  }
-  if (size == 1 || size > 4 || size > text.size()) {
-    return 0;
-  }
-  uint32_t point = first & (0x7fU >> size);
-  for (const unsigned char next : text.substr(1, size - 1)) {
-    if ((next & 0xc0) != 0x80) {
-      return 0;
-    }
-    point = point << 6 | (next & 0x3fU);
-  }
-  constexpr std::array<uint32_t, 5> least{0, 0, 0xa0, 0x800, 0x10000};
-  const bool reorders =
-      (point >= 0x2028 && point <= 0x202e) || (point >= 0x2066 && point <= 0x2069);
-  const bool is_surrogate = point >= 0xd800 && point <= 0xdfff;
-  return point >= least.at(size) && point <= 0x10ffff && !reorders && !is_surrogate ? size : 0;
-}
 
 void write_code_object(FieldWriter& row, const CodeObject& code) {
   row.text(code.target.name()).number(static_cast<uint64_t>(code.form)).number(code.version);
@@ -91,20 +66,8 @@ bool is_tensile_code(std::string_view name) {
   return is_tensile_name(name) && (name.ends_with(".co") || name.ends_with(".hsaco"));
 }
 
-std::string as_text(std::string_view name) {
-  std::string text(name);
-  for (size_t at = 0; at < text.size();) {
-    const size_t size = harmless_character_size(name.substr(at));
-    if (size == 0) {
-      text[at] = '?';
-    }
-    at += std::max<size_t>(size, 1);
-  }
-  return text;
-}
-
 Error error_in_file(std::string_view path, caps_status status, std::string_view message) {
-  return Error(status, as_text(fmt::format("'{}': {}", path, message)));
+  return Error(status, printable(fmt::format("'{}': {}", path, message)));
 }
 
 std::string encode(const BinaryFile& file) {

@@ -103,10 +103,6 @@ Target target_of_id(std::string_view id);
 bool is_tensile_name(std::string_view name);
 bool is_tensile_code(std::string_view name);
 
-// A name from a stranger's file, with a "?" for all that a terminal might act on: control
-// characters of either range, marks that reorder text, and bytes that are not UTF-8.
-std::string as_text(std::string_view name);
-
 // The error, with the file's name before its message.
 Error error_in_file(std::string_view path, caps_status status, std::string_view message);
 

@@ -434,7 +434,7 @@ api::RunVerdict judge(const Binaries& binaries, const Gpu& gpu, std::span<const 
   }
   add_notes(fit, gpu, verdict);
   for (Strings* texts : {&verdict.reasons, &verdict.remedies, &verdict.notes}) {
-    std::ranges::transform(*texts, texts->begin(), as_text);
+    std::ranges::transform(*texts, texts->begin(), printable);
   }
   return verdict;
 }

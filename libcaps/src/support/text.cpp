@@ -3,6 +3,8 @@
 #include "support/slips.hpp"
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <charconv>
 #include <cstdlib>
 #include <fmt/format.h>
@@ -92,6 +94,30 @@ Candidates nearest_candidate(const std::string& typed,
   return nearest;
 }
 
+// The bytes of the UTF-8 character at the start, or 0 if it is malformed or may act on a terminal.
+size_t harmless_character_size(std::string_view text) {
+  const auto first = static_cast<unsigned char>(text[0]);
+  const auto size = static_cast<size_t>(std::countl_one(first));
+  if (size == 0) {
+    return first >= ' ' && first != 0x7f ? 1 : 0;
+  }
+  if (size == 1 || size > 4 || size > text.size()) {
+    return 0;
+  }
+  uint32_t point = first & (0x7fU >> size);
+  for (const unsigned char next : text.substr(1, size - 1)) {
+    if ((next & 0xc0) != 0x80) {
+      return 0;
+    }
+    point = point << 6 | (next & 0x3fU);
+  }
+  constexpr std::array<uint32_t, 5> least{0, 0, 0xa0, 0x800, 0x10000};
+  const bool reorders =
+      (point >= 0x2028 && point <= 0x202e) || (point >= 0x2066 && point <= 0x2069);
+  const bool is_surrogate = point >= 0xd800 && point <= 0xdfff;
+  return point >= least.at(size) && point <= 0x10ffff && !reorders && !is_surrogate ? size : 0;
+}
+
 } // namespace
 
 std::string_view trim(std::string_view text) {
@@ -156,7 +182,13 @@ std::string from_hex(std::string_view text) {
 std::string printable(std::string_view text) {
   std::string result(text);
   std::ranges::replace(result, '\t', ' ');
-  std::ranges::replace_if(result, [](unsigned char c) { return c < ' ' || c == 0x7f; }, '?');
+  for (size_t at = 0; at < result.size();) {
+    const size_t size = harmless_character_size(std::string_view(result).substr(at));
+    if (size == 0) {
+      result[at] = '?';
+    }
+    at += std::max<size_t>(size, 1);
+  }
   return result;
 }
 

@@ -66,6 +66,9 @@ std::string from_hex(std::string_view text);
 
 // A user's text in quotes for a message: cut short, with control characters made harmless.
 std::string quote(std::string_view text);
+
+// With a "?" for all that a terminal might act on: control characters of either range, marks that
+// reorder text, and bytes that are not UTF-8.
 std::string printable(std::string_view text);
 std::string shell_quoted(std::string_view word);
 
