@@ -35,6 +35,24 @@ struct HardwareKeys {
 constexpr Value divide_up(Value value, Value unit) { return (value + unit - 1) / unit; }
 constexpr Value round_up(Value value, Value unit) { return divide_up(value, unit) * unit; }
 
+void require_at_most(const Target& target, Value asked, Value most, const char* what) {
+  if (asked > most) {
+    throw Error(CAPS_BAD_INPUT, "the kernel cannot launch on {}: it has {} {}, and the limit is {}",
+                target.processor, asked, what, most);
+  }
+}
+
+// Without the layout of a CU, only a kernel whose waves are independent has an answer.
+void require_independent_waves(const Target& target, const caps_kernel& kernel, Value wave,
+                               const Key& missing) {
+  if (kernel.lds_bytes > 0 || kernel.workgroup > wave) {
+    throw Error(CAPS_NOT_KNOWN,
+                "{}; without a size for the LDS or the workgroup, the limit that registers set "
+                "can still be told",
+                why_not_known(missing, target));
+  }
+}
+
 } // namespace
 
 caps_occupancy_result occupancy_of(const Target& target, const caps_kernel& kernel,
@@ -42,13 +60,6 @@ caps_occupancy_result occupancy_of(const Target& target, const caps_kernel& kern
   static const HardwareKeys keys;
   const auto stated = [&](const Key& key) { return constant_value(key, target.entry, measured); };
   const auto constant = [&](const Key& key) { return known_value(key, target, stated(key)); };
-  const auto require = [&](Value asked, Value most, const char* what) {
-    if (asked > most) {
-      throw Error(CAPS_BAD_INPUT,
-                  "the kernel cannot launch on {}: it has {} {}, and the limit is {}",
-                  target.processor, asked, what, most);
-    }
-  };
   const Value slots = constant(keys.waves);
   const Value wave = target.wave(static_cast<int>(kernel.wave));
   if (wave == 64 && stated(keys.has_wave64) == 0) {
@@ -57,13 +68,13 @@ caps_occupancy_result occupancy_of(const Target& target, const caps_kernel& kern
   // A limit must be known only if the kernel asks for more than every processor has.
   const auto require_constant = [&](Value asked, Value always, const Key& key, const char* what) {
     if (asked > always) {
-      require(asked, constant(key), what);
+      require_at_most(target, asked, constant(key), what);
     }
   };
   const Value fixed_sgprs = std::max<Value>(stated(keys.fixed_sgprs), 0);
   require_constant(kernel.vgprs, k_fewest_vgprs, keys.vgprs, "VGPRs");
   require_constant(kernel.agprs, 0, keys.agprs, "AGPRs");
-  require(kernel.sgprs, fixed_sgprs != 0 ? fixed_sgprs : k_most_sgprs, "SGPRs");
+  require_at_most(target, kernel.sgprs, fixed_sgprs != 0 ? fixed_sgprs : k_most_sgprs, "SGPRs");
   require_constant(kernel.lds_bytes, 0, keys.lds_per_workgroup, "bytes of LDS");
   require_constant(kernel.workgroup, wave, keys.largest_workgroup, "work-items in a workgroup");
 
@@ -85,12 +96,8 @@ caps_occupancy_result occupancy_of(const Target& target, const caps_kernel& kern
   }
 
   if (!is_known(stated(keys.cus)) || !is_known(stated(keys.simds))) {
-    if (kernel.lds_bytes > 0 || kernel.workgroup > wave) {
-      throw Error(CAPS_NOT_KNOWN,
-                  "{}; without a size for the LDS or the workgroup, the limit that registers set "
-                  "can still be told",
-                  why_not_known(is_known(stated(keys.cus)) ? keys.simds : keys.cus, target));
-    }
+    require_independent_waves(target, kernel, wave,
+                              is_known(stated(keys.cus)) ? keys.simds : keys.cus);
     return result;
   }
 
@@ -99,7 +106,8 @@ caps_occupancy_result occupancy_of(const Target& target, const caps_kernel& kern
   const Value cus = is_cu_mode ? 1 : constant(keys.cus);
   const Value simds = constant(keys.simds) * cus;
   const Value waves = divide_up(kernel.workgroup != 0 ? kernel.workgroup : k_usual_workgroup, wave);
-  require(waves, result.waves_per_simd * simds, "waves in a workgroup at this register count");
+  require_at_most(target, waves, result.waves_per_simd * simds,
+                  "waves in a workgroup at this register count");
   Value workgroups = result.waves_per_simd * simds / waves;
   const auto limit_workgroups = [&](Value most, const char* cause) {
     workgroups = std::min(workgroups, most);
