@@ -81,7 +81,20 @@ void append_json_row(std::string& out, const api::KernelRow& row) {
   out += '}';
 }
 
-void append_table_row(std::string& out, const api::KernelRow& row) {
+// The table names the files only if several have kernels; otherwise the width is 0.
+size_t file_column_width(const KernelList& list) {
+  const Strings paths = list.files_with_kernels();
+  if (paths.size() < 2) {
+    return 0;
+  }
+  size_t longest = std::string_view("FILE").size();
+  for (const std::string& path : paths) {
+    longest = std::max(longest, printable(path).size());
+  }
+  return longest + 2;
+}
+
+void append_table_row(std::string& out, const api::KernelRow& row, size_t file_width) {
   const auto left = [&out](std::string_view text, size_t width) {
     out.append(text).append(width - std::min(width, text.size()), ' ');
   };
@@ -96,6 +109,9 @@ void append_table_row(std::string& out, const api::KernelRow& row) {
   append_number(out += ' ', row.waves_per_simd, "-", 6);
   out += "  ";
   left(row.limited_by.value_or("-"), 11);
+  if (file_width != 0) {
+    left(is_plain_text(row.file) ? row.file : printable(row.file), file_width);
+  }
   const std::string& name = row.demangled ? *row.demangled : row.name;
   if (is_plain_text(name)) {
     out += name;
@@ -123,13 +139,15 @@ template <typename Append> void print_rows(const KernelList& list, Append append
 } // namespace
 
 void print_kernel_table(const KernelList& list) {
+  const size_t file_width = file_column_width(list);
   std::string problem;
   print_rows(list, [&](std::string& out, const api::KernelRow& row, size_t index) {
     if (index == 0) {
       out += "TARGET          VGPRS  AGPRS  SGPRS     LDS  SCRATCH  VSPILLS  SSPILLS  WAVES  "
-             "LIMIT      KERNEL\n";
+             "LIMIT      ";
+      out += file_width != 0 ? fmt::format("{:{}}KERNEL\n", "FILE", file_width) : "KERNEL\n";
     }
-    append_table_row(out, row);
+    append_table_row(out, row, file_width);
     if (row.problem && problem.empty()) {
       problem = *row.problem;
     }

@@ -225,7 +225,28 @@ def test_kernels_are_filtered_sorted_and_demangled():
     tiled = ["--on", "gfx906", "--name", "tiled"]
     assert kernels(path, *tiled, "--workgroup", 512)[0]["wavesPerSimd"] == 4
     assert re.search(r" 2 +lds +void tiled<8192>", capsctl("kernels", path, *tiled).stdout)
-    assert "no code for gfx942" in capsctl("kernels", path, "--on", "gfx942").stderr
+    assert names("--name", "til*") == names("--name", "tiled") and names("--name", "iled*") == []
+    for on in ([], ["--on", "gfx1100"]):
+        done = capsctl("kernels", path, *on, "--workgroup", 2048, status=2)
+        assert "2048 work-items in a workgroup, and the limit is 1024" in done.stderr
+        assert kernels(path, *on, "--workgroup", 1024)
+
+
+def test_a_check_for_spills_fails_on_code_that_it_did_not_see():
+    good, other = put("a.co", code_object("gfx942")), put("b.co", code_object("gfx1100"))
+    assert kernels(good, "--on", "gfx942", "--spills") == []
+    for paths in ([other], [good, other]):
+        done = capsctl("kernels", *paths, "--on", "gfx942", "--spills", status=3)
+        assert "no code for gfx942" in done.stderr
+    assert "no device code" in capsctl("kernels", put("text", b"text"), "--spills", status=3).stderr
+
+
+def test_the_table_names_the_files_if_several_have_kernels():
+    put("a.co", code_object("gfx1100"))
+    put("longer.co", code_object("gfx1100", source=KERNELS))
+    assert "FILE" not in capsctl("kernels", "longer.co").stdout
+    head, row = capsctl("kernels", "a.co", "longer.co", "--spills").stdout.splitlines()
+    assert head.endswith("FILE       KERNEL") and row[head.index("FILE"):] == "longer.co  spiller"
 
 
 @pytest.mark.unsanitized
@@ -303,6 +324,45 @@ def test_link_loops_and_fifos_do_no_harm():
     for path, reason in {"pipe": "regular file", "self": "links", "absent": "No such"}.items():
         assert reason in capsctl("inspect", f"tree/{path}", status=2).stderr
     assert "no device code" in capsctl("inspect", put("empty", b"")).stderr
+
+
+def test_a_pipe_is_refused_as_one():
+    done = run("bash", "-c", '"$0" inspect <(echo code)', CAPSCTL)
+    assert done.returncode == 2 and "a pipe cannot be read" in done.stderr
+
+
+def test_a_binary_that_ends_before_its_magic_is_cut():
+    cut = dict.fromkeys("a.so a.so.6.1 a.co a.hsaco a.hipfb a.a a.o a.whl a.kpack".split(), b"")
+    cut |= {"b.so": b"\x7fEL", "b.a": b"!<arc", "b.hipfb": b"__CLANG_OFF", "b.whl": b"PK"}
+    whole = dict.fromkeys(["__init__.py", "py.typed", "a.so.conf", "a.so1", "1.2"], b"")
+    whole |= {"c.a": b"!<arch>\n", "c.so": b"INPUT(-lc)", "good.co": code_object("gfx1030")}
+    for name, contents in whole.items():
+        put(f"tree/{name}", contents)
+    capsctl("runs", "tree", "--on", "gfx1030")
+    for name, contents in cut.items():
+        put(f"tree/{name}", contents)
+    put("all.whl", zipped(cut | whole))
+    for top, status in {"tree": 3, "all.whl": 2}.items():
+        errors = result("runs", top, "--on", "gfx1030", status=status)["errors"]
+        named = {error["message"].split("'")[1] for error in errors}
+        assert named == {f"{top}/{name}" for name in cut}
+    done = capsctl("runs", "tree/good.co", "tree/a.so", "--on", "gfx1030", status=2)
+    assert "'tree/a.so': it is cut or damaged: it is empty" in done.stderr
+    capsctl("inspect", "tree/a.whl", status=2)
+
+
+def test_a_hard_link_in_a_tar_is_not_an_empty_file():
+    os.link(put("a.co", code_object("gfx1030")), "b.co")
+    with tarfile.open("a.tar", "w") as archive:
+        archive.add("a.co")
+        archive.add("b.co")
+    assert counts("a.tar") == {"gfx1030": 1}
+
+
+def test_runs_with_no_gpu_says_how_to_name_one():
+    path = put("a.co", code_object("gfx1030"))
+    done = run("env", "ROCR_VISIBLE_DEVICES=", CAPSCTL, "runs", path)
+    assert done.returncode == 3 and "name a GPU with --on" in done.stderr
 
 
 def test_names_from_files_stay_text():

@@ -18,6 +18,7 @@ using namespace std::string_view_literals;
 struct Libarchive {
   SharedLibrary library{"libarchive.so.13", CAPS_SYSTEM_ERROR};
   CAPS_IMPORT(archive_entry_filetype);
+  CAPS_IMPORT(archive_entry_hardlink);
   CAPS_IMPORT(archive_entry_pathname);
   CAPS_IMPORT(archive_entry_size);
   CAPS_IMPORT(archive_entry_size_is_set);
@@ -99,6 +100,11 @@ public:
     return type == AE_IFREG || type == 0;
   }
 
+  // A tar stores the contents with the first name only.
+  [[nodiscard]] bool is_hard_link() const {
+    return m_api.archive_entry_hardlink(m_entry) != nullptr;
+  }
+
   [[nodiscard]] std::optional<uint64_t> size() const {
     return m_api.archive_entry_size_is_set(m_entry) != 0
                ? std::optional<uint64_t>(m_api.archive_entry_size(m_entry))
@@ -135,7 +141,11 @@ private:
 };
 
 void read_member(FileBuilder& builder, Archive& archive, std::string_view name, Found found) {
-  if (may_matter(name, archive.peek())) {
+  const Bytes start = archive.peek();
+  if (!archive.is_hard_link()) {
+    refuse_cut_start(name, start);
+  }
+  if (may_matter(name, start)) {
     const bool needs_bodies = !builder.reading.kernel_targets.empty();
     const Unpacked member(builder, archive, archive.size(),
                           needs_bodies ? Unpacked::PageFilter() : CodeBodies());

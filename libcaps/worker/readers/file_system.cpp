@@ -108,7 +108,9 @@ void read_from_disk(FileBuilder& builder, bool is_named) {
   }
   struct stat before{};
   const Fd file = open_regular(path, before);
-  if (!is_named && !may_matter(path, first_bytes(file))) {
+  const std::string magic = first_bytes(file);
+  refuse_cut_start(path, magic);
+  if (!is_named && !may_matter(path, magic)) {
     return;
   }
   const auto size = static_cast<size_t>(before.st_size);

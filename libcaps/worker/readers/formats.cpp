@@ -6,6 +6,8 @@
 #include "readers/metadata.hpp"
 #include "readers/unpack.hpp"
 
+#include <algorithm>
+
 namespace libcaps {
 namespace {
 
@@ -32,6 +34,26 @@ void read_tensile_data(FileBuilder& builder, Bytes bytes) {
     file.placeholders = placeholders_in(
         file.path.ends_with(".zlib") ? zlib_decoder(bytes)->read_text(k_largest_index + 1) : bytes);
   }
+}
+
+bool has_binary_name(std::string_view path) {
+  static constexpr auto endings = std::to_array<std::string_view>(
+      {".so", ".co", ".hsaco", ".hipfb", ".a", ".o", ".kpack", ".aks2", ".whl", ".zip", ".deb",
+       ".conda", ".tar", ".tgz", ".tar.gz", ".tar.xz", ".tar.zst", ".tar.bz2"});
+  const std::string_view unversioned = path.substr(0, path.find_last_not_of(".0123456789") + 1);
+  return (unversioned.ends_with(".so") && path.substr(unversioned.size()).starts_with('.')) ||
+         std::ranges::any_of(endings, [&](std::string_view end) { return path.ends_with(end); });
+}
+
+bool ends_within_magic(Bytes start) {
+  static constexpr auto long_magics = std::to_array<std::string_view>(
+      {k_bundle_magic, "!<arch>\n", k_thin_archive_magic, {"\xfd\x37zXZ\0", 6}, "BZh91AY&SY"});
+  return start.size() < k_elf_magic.size() ||
+         std::ranges::any_of(
+             long_magics,
+             [&](std::string_view magic) {
+               return start.size() < magic.size() && magic.starts_with(start);
+             });
 }
 
 // The forms in which device code can be recognised, but not read. Some of them are parts of every
@@ -72,6 +94,12 @@ void refuse_unreadable_forms(Bytes bytes, Found found) {
 
 bool counts_by_name_alone(std::string_view path) {
   return is_tensile_data(path) && !is_tensile_index(path);
+}
+
+void refuse_cut_start(std::string_view path, Bytes start) {
+  if (ends_within_magic(start) && has_binary_name(path)) {
+    damaged(start.empty() ? "it is empty" : "it ends within its magic");
+  }
 }
 
 bool may_matter(std::string_view path, Bytes start) {

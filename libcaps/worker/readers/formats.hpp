@@ -13,6 +13,10 @@ inline constexpr size_t k_magic_size = 512;
 // Whether a file with this name and these first k_magic_size bytes is worth reading whole.
 bool may_matter(std::string_view path, Bytes start);
 
+// A file that is too short to show its format is cut if its name is a binary's. A full disk or a
+// broken download leaves such files.
+void refuse_cut_start(std::string_view path, Bytes start);
+
 // Whether all that matters of a file is that it is there, as with most of Tensile's data.
 bool counts_by_name_alone(std::string_view path);
 

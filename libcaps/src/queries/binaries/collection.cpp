@@ -1,6 +1,7 @@
 #include "queries/binaries/collection.hpp"
 
 #include <algorithm>
+#include <filesystem>
 
 namespace libcaps {
 namespace {
@@ -10,6 +11,14 @@ constexpr size_t k_most_walked = 2'000'000;
 // Only a path that the user gave can be bad input. A fault in any other leaves a gap in the answer.
 Error as_found(const Error& error, bool is_named) {
   return is_named || error.status() != CAPS_BAD_INPUT ? error : Error(CAPS_NOT_KNOWN, error.what());
+}
+
+// A path such as /dev/fd/63 means something else to the reader, which has descriptors of its own.
+bool is_own_pipe(const std::string& path) {
+  std::error_code ignored;
+  return (path == "/dev/stdin" || path.starts_with("/dev/fd/") ||
+          path.starts_with("/proc/self/fd/")) &&
+         std::filesystem::is_fifo(path, ignored);
 }
 
 } // namespace
@@ -33,7 +42,12 @@ void Collection::add_named(const Strings& paths) {
   std::vector<FolderEntry> folders;
   for (size_t index = 0; const Reader::Answer& answer : reader.run(jobs)) {
     const std::string& path = paths[index++];
-    if (answer.error) {
+    if (is_own_pipe(path)) {
+      add_failure(
+          path,
+          error_in_file(path, CAPS_BAD_INPUT, "a pipe cannot be read; save it to a file first"),
+          true);
+    } else if (answer.error) {
       add_failure(path, *answer.error, true);
     } else if (const FolderEntry& entry = answer.entries.at(0);
                entry.kind == FolderEntry::Kind::special) {

@@ -4,6 +4,7 @@
 #include "queries.hpp"
 
 #include <algorithm>
+#include <set>
 
 namespace libcaps {
 namespace {
@@ -18,8 +19,15 @@ Strings kernel_targets_of(std::span<const Gpu> gpus) {
 
 bool name_matches(const KernelName& name, const std::string& pattern) {
   const bool is_glob = pattern.find_first_of("*?") != std::string::npos;
-  return std::ranges::any_of(std::array{&name.symbol, &name.demangled}, [&](const auto* text) {
-    return contains(*text, pattern) || (is_glob && !text->empty() && matches_glob(pattern, *text));
+  // A template's demangled name starts with its return type, and every kernel returns void.
+  constexpr std::string_view return_type = "void ";
+  const std::string_view demangled = name.demangled;
+  const std::array<std::string_view, 3> forms{name.symbol, demangled,
+                                              demangled.starts_with(return_type)
+                                                  ? demangled.substr(return_type.size())
+                                                  : std::string_view()};
+  return std::ranges::any_of(forms, [&](std::string_view text) {
+    return contains(text, pattern) || (is_glob && !text.empty() && matches_glob(pattern, text));
   });
 }
 
@@ -51,7 +59,10 @@ KernelList::KernelList(Context& context, const api::KernelsRequest& request)
     }
   }
   if (m_binaries.files_with_code() == 0 && errors.empty()) {
-    warnings.emplace_back("no device code was found");
+    errors.emplace_back(CAPS_NOT_KNOWN, "no device code was found");
+  }
+  if (m_workgroup != 0) {
+    check_workgroup();
   }
   select(request);
   if (!request.sort.empty()) {
@@ -73,9 +84,36 @@ void KernelList::add_loaded_by(const Gpu& gpu) {
     }
   }
   if (lacking != 0) {
-    warnings.push_back(fmt::format("{} of the bundles {} no code for {}; `capsctl runs` says more",
-                                   lacking, lacking == 1 ? "has" : "have", gpu.target.name()));
+    // As a mere warning, this would let a check for spills pass on code that it never saw.
+    add_error(errors,
+              Error(CAPS_NOT_KNOWN, "{} of the bundles {} no code for {}; `capsctl runs` says more",
+                    lacking, lacking == 1 ? "has" : "have", gpu.target.name()));
   }
+}
+
+// A size that the chip cannot launch would otherwise be lowered to each kernel's bound in silence.
+void KernelList::check_workgroup() const {
+  std::set<std::string_view> checked;
+  for (const Source& source : m_sources) {
+    if (!checked.insert(source.chip->processor).second) {
+      continue;
+    }
+    const auto launch = attempt([&] { return occupancy_on(*source.chip, {}, m_workgroup); });
+    if (const Error* error = launch.error();
+        error != nullptr && error->status() == CAPS_BAD_INPUT) {
+      throw Error(*error);
+    }
+  }
+}
+
+Strings KernelList::files_with_kernels() const {
+  Strings paths;
+  for (const BinaryFile& file : m_binaries.files) {
+    if (!file.kernel_names.empty()) {
+      paths.push_back(file.path);
+    }
+  }
+  return paths;
 }
 
 void KernelList::add_source(const BinaryFile& file, const CodeObject& code, const Target& chip) {

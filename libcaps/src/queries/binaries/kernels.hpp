@@ -12,6 +12,9 @@ public:
 
   [[nodiscard]] size_t size() const { return m_items.size(); }
 
+  // Their paths, whether or not the filters left any of their kernels.
+  [[nodiscard]] Strings files_with_kernels() const;
+
   // Overwrites all of `row`, whose texts keep their memory.
   void fill(size_t index, api::KernelRow& row) const;
 
@@ -34,6 +37,7 @@ private:
 
   void add_loaded_by(const Gpu& gpu);
   void add_source(const BinaryFile& file, const CodeObject& code, const Target& chip);
+  void check_workgroup() const;
   void select(const api::KernelsRequest& request);
   void sort_by(std::string_view key);
   [[nodiscard]] uint32_t workgroup_of(const KernelUsage& kernel) const;

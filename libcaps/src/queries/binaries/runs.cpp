@@ -21,10 +21,21 @@ Strings missing_in_words(std::span<const api::MissingFile> missing) {
   return sentences;
 }
 
+NamedGpus gpus_to_judge(Context& context, const Strings& on) {
+  try {
+    return gpus_named(context, on.empty() ? Strings{"native"} : on);
+  } catch (const Error& error) {
+    if (on.empty() && error.status() == CAPS_NO_DEVICE) {
+      throw Error(CAPS_NO_DEVICE, "{}; name a GPU with --on, such as --on gfx1100", error.what());
+    }
+    throw;
+  }
+}
+
 } // namespace
 
 Partial<api::RunsResult> run_runs(Context& context, const api::RunsRequest& request) {
-  const NamedGpus named = gpus_named(context, request.on.empty() ? Strings{"native"} : request.on);
+  const NamedGpus named = gpus_to_judge(context, request.on);
   const Binaries binaries =
       read_binaries_for(context, request.paths, !request.no_follow, named.gpus);
   Partial<api::RunsResult> result{{{}, binaries.files_with_code(), binaries.missing},
