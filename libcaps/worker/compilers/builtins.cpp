@@ -86,7 +86,7 @@ private:
       known = past_front_end(known, compile(known, {"-E"}, std::nullopt));
     }
     const Strings suspects = builtins_likely_refused(m_target.processor);
-    const auto alone = std::ranges::stable_partition(known, [&](size_t index) {
+    const auto alone = std::ranges::partition(known, [&](size_t index) {
       return !std::ranges::binary_search(suspects, m_calls[index]->name);
     });
     // There is one batch even if it is empty, so that the controls do not wait for the others.

@@ -21,6 +21,7 @@ Strings describe_calls(CallFormer& former, const Strings& names) {
   const Calls calls = former.form(names);
   const auto features = former.features_of(calls);
   std::vector<Result<BuiltinCall>> results;
+  results.reserve(calls.size());
   for (size_t index = 0; index < calls.size(); ++index) {
     results.push_back(features[index].map([&](const std::string& needs) {
       return BuiltinCall{calls[index]->signature ? calls[index]->source() : "", needs};

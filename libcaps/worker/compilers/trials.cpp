@@ -223,6 +223,7 @@ std::vector<Result<Compilation>> judge_flags(const Clang& clang, const Target& t
     return Compilation{run.succeeded() ? unless_refused : refused, false, std::move(run.messages)};
   };
   std::vector<Result<Compilation>> verdicts;
+  verdicts.reserve(flags.size());
   for (size_t at = 0; at < flags.size(); ++at) {
     verdicts.push_back(runs[at].map(verdict_of));
   }
