@@ -159,8 +159,10 @@ private:
         store_option(*std::ranges::find(m_arguments, usage, &Argument::usage));
       } else if (code != 0 || name != argument.usage) {
         // An abbreviation is refused too, since a later release's option could change its meaning.
-        throw Error(CAPS_BAD_INPUT, "{0} has no option {1}; see `capsctl {0} --help`",
-                    m_command.name, quote(name));
+        const bool takes_flags = std::ranges::count(m_arguments, "FLAG...", &Argument::usage) > 0;
+        throw Error(CAPS_BAD_INPUT, "{0} has no option {1}; {2}see `capsctl {0} --help`",
+                    m_command.name, quote(name),
+                    takes_flags ? "put the compiler's flags after --, and " : "");
       } else {
         store_option(argument);
       }

@@ -119,14 +119,16 @@ def test_check_flags_gives_the_flags_and_the_targets_that_go_together(project):
         "set(CAPS_TOOLCHAIN clang-22)\n"
         f'libcaps_check_flags(all TARGETS gfx942 gfx1100 FLAGS -O3 "{preload}")\n'
         "libcaps_check_flags(some TARGETS gfx942 gfx1100 FLAGS -mno-cumode -O3)\n"
+        'libcaps_check_flags(words TARGETS gfx942 FLAGS -Xarch_host -ffast-math "-D A")\n'
         "libcaps_check_flags(none TARGETS gfx942 FLAGS -mfoo)\n"
-        "foreach(v all some none)\n"
+        "foreach(v all some words none)\n"
         '  message("${v}=${${v}}|${${v}_FLAGS}|${${v}_TARGETS}.")\n'
         "endforeach()"
     )
     said = project.configure()
     assert f"all=1|-O3;{preload}|gfx1100;gfx942." in said
     assert "some=0|-O3|gfx1100." in said and "-mno-cumode is ignored for gfx942" in said
+    assert "words=1|SHELL:-Xarch_host -ffast-math;SHELL:-D A|gfx942." in said
     assert "none=0||." in said and "-mfoo is refused for gfx942: unknown argument" in said
     run("cmake", "--build", project.folder / "out", "--target", "libcaps-recheck", check=True)
 

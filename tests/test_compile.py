@@ -33,6 +33,22 @@ def files_here():
     }
 
 
+def test_a_flag_and_its_value_may_be_separate_words():
+    joined = ["-mllvm -amdgpu-spill-vgpr-to-agpr", "-Xclang -target-feature -Xclang +cumode", "-O3"]
+    found = statuses("gfx1100", *" ".join(joined).split(), status=0)
+    assert found == dict.fromkeys(joined, "accepted")
+    assert "after --" in capsctl("flags", "gfx942", "-mcumode", status=2).stderr
+
+
+@unsanitized
+def test_headers_that_do_not_compile_are_no_verdict_on_a_snippet():
+    Path("k.hip").write_text("#include <hip/hip_runtime.h>\n")  # HIP 5.2's needs an older clang
+    done = capsctl("compile", "gfx90a", *CLANG, "--file", "k.hip", status=3)
+    assert "cannot compile HIP's own headers" in done.stderr
+    Path("mine.h").write_text("int broken = ;\n")
+    assert not compiled("gfx90a", '#include "mine.h"\n', status=1)["gfx90a"]["compiles"]
+
+
 def test_each_flag_is_accepted_ignored_or_refused():
     expected = {
         "-mcumode": "accepted",
@@ -47,9 +63,9 @@ def test_each_flag_is_accepted_ignored_or_refused():
         "-lm": "ignored",
         "-Xclang -target-feature -Xclang +foo": "ignored",
         "-mfoo": "refused",
-        "-mllvm": "refused",
         "-mllvm -amdgpu-foo": "refused",
         "-mcode-object-version=3": "refused",
+        "-mllvm": "refused",
     }
     assert statuses("gfx942", *expected) == expected
     text = capsctl("flags", "gfx942", *CLANG, "--", "-mfoo", status=1).stdout

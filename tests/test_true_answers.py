@@ -70,6 +70,11 @@ def test_a_key_is_never_an_instruction_that_is_missing(name):
     assert "key" in capsctl("has", "gfx942", name, status=2).stderr
 
 
+@pytest.mark.parametrize("name", ["sdot4", "amdgcn_sdot4"])
+def test_a_builtins_short_name_is_never_an_instruction_that_is_missing(name):
+    assert "__builtin_amdgcn_sdot4?" in capsctl("has", "gfx942", name, status=2).stderr
+
+
 def test_an_empty_list_of_targets_says_why():
     done = capsctl("targets", "gfx950", "--supported", "--toolchain", "clang-19", status=1)
     assert "gfx950 is left out: the toolchain does not know it" in done.stderr

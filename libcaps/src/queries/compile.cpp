@@ -27,6 +27,26 @@ api::FlagVerdict flag_verdict(const std::string& flag, const Compilation& compil
           unless_empty(join(words, "\n"))};
 }
 
+// "-mllvm" and "-x=1" are one flag, and so are "-Xclang -target-feature" and "-Xclang +foo". Judged
+// apart, each would be refused, or would mean something else.
+Strings with_values_joined(const Strings& words) {
+  Strings flags;
+  for (size_t at = 0; at < words.size(); ++at) {
+    if (!forwards_next(words[at]) || at + 1 == words.size()) {
+      flags.push_back(words[at]);
+      continue;
+    }
+    const std::string pair = words[at] + " " + shell_quoted(words[at + 1]);
+    if (!words[at + 1].starts_with('-') && at >= 2 && words[at - 2] == words[at]) {
+      flags.back() += " " + pair;
+    } else {
+      flags.push_back(pair);
+    }
+    ++at;
+  }
+  return flags;
+}
+
 // Each flag is one word, but for those that `flags` takes with their value, such as "-mllvm -x=1".
 Strings snippet_flags(const Strings& given, const std::string& compiler) {
   Strings flags = rocm_header_flags(compiler);
@@ -63,7 +83,8 @@ Partial<api::FlagsResult> run_flags(Context& context, const api::FlagsRequest& r
   if (request.flags.empty()) {
     throw Error(CAPS_BAD_INPUT, "no flag was named");
   }
-  for (const std::string& flag : request.flags) {
+  const Strings flags = with_values_joined(request.flags);
+  for (const std::string& flag : flags) {
     check_flag_text(flag);
     if (!trim(flag).starts_with('-') && !trim(flag).starts_with('@')) {
       throw Error(CAPS_BAD_INPUT,
@@ -71,10 +92,10 @@ Partial<api::FlagsResult> run_flags(Context& context, const api::FlagsRequest& r
                   quote(flag));
     }
   }
-  context.limit_work(request.flags.size(), "flags", targets);
+  context.limit_work(flags.size(), "flags", targets);
   std::vector<Question> questions;
   for (const Target& target : targets) {
-    for (const std::string& flag : request.flags) {
+    for (const std::string& flag : flags) {
       questions.push_back({Question::Kind::flag, target.name(), target.needs_wave64(wave), flag});
     }
   }

@@ -1,4 +1,5 @@
 // Which instructions exist, whatever their operands. `has` takes builtins among them.
+#include "catalogue/builtins.hpp"
 #include "catalogue/mnemonics.hpp"
 #include "queries.hpp"
 #include "queries/builtins.hpp"
@@ -49,6 +50,12 @@ void refuse_near_miss(const std::string& mnemonic) {
     if (lower(key.name) == mnemonic) {
       throw Error(CAPS_BAD_INPUT, "{} is a key, not an instruction; `get` gives its value",
                   key.name);
+    }
+  }
+  for (const std::string_view prefix : {k_builtin_prefix, std::string_view("__builtin_")}) {
+    if (const std::string builtin = std::string(prefix) + mnemonic; is_listed_builtin(builtin)) {
+      throw Error(CAPS_BAD_INPUT, "{} is not an instruction; did you mean {}?", quote(mnemonic),
+                  builtin);
     }
   }
   if (mnemonic.starts_with("has")) {

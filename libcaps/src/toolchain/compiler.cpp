@@ -122,4 +122,9 @@ Strings bare_hip_arguments(const Target& target, bool wave64) {
 
 Strings object_arguments() { return {"-O2", "-S", "-Xclang", "-emit-obj"}; }
 
+bool forwards_next(std::string_view word) {
+  return word == "-mllvm" || word == "-Xclang" || word == "-Xpreprocessor" || word == "-Xlinker" ||
+         word == "-Xassembler" || (word.starts_with("-Xarch_") && !contains(word, " "));
+}
+
 } // namespace libcaps

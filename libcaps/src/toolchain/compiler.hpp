@@ -24,4 +24,7 @@ Strings bare_hip_arguments(const Target& target, bool wave64);
 // The action that makes an object. -c would need a linker, and -S alone skips inline assembly.
 Strings object_arguments();
 
+// Whether the word hands the next one on to another part of the compiler, as -mllvm does.
+bool forwards_next(std::string_view word);
+
 } // namespace libcaps

@@ -2,6 +2,7 @@
 
 #include "model/compiler_answers.hpp"
 #include "support/file.hpp"
+#include "toolchain/compiler.hpp"
 
 #include <algorithm>
 #include <array>
@@ -29,12 +30,6 @@ constexpr auto k_joined_outputs = std::to_array<std::string_view>(
      "-foptimization-record-file=", "-fproc-stat-report=", "-fcrash-diagnostics-dir=",
      "-fmodules-cache-path=", "-fmodule-output=", "-fthin-link-bitcode=", "-stats-file=",
      "-info-output-file=", "--info-output-file=", "-ir-dump-directory="});
-
-// Whether the word hands the next one on to another part of the compiler.
-bool forwards_next(std::string_view word) {
-  return word == "-mllvm" || word == "-Xclang" || word == "-Xpreprocessor" || word == "-Xlinker" ||
-         word == "-Xassembler" || word.starts_with("-Xarch_");
-}
 
 // One that cannot be read is left for the compiler to complain about.
 Strings with_response_files_read(Strings words) {

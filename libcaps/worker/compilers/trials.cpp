@@ -142,6 +142,9 @@ public:
       used_headers = run.succeeded() || (!contains(run.log, "cannot find HIP runtime") &&
                                          compile(control, true).succeeded());
     }
+    if (used_headers && !run.succeeded()) {
+      refuse_broken_headers(run);
+    }
     if (!used_headers) {
       run = compile(m_snippet, false);
     }
@@ -170,6 +173,21 @@ public:
   }
 
 private:
+  // An error that HIP's runtime header gives by itself says nothing about the snippet.
+  void refuse_broken_headers(const ClangRun& run) const {
+    const auto error = std::ranges::find(run.messages, "error", &CompilerMessage::severity);
+    if (error == run.messages.end() || error->file.empty() || error->file == "<stdin>" ||
+        error->file.ends_with(input_for(m_snippet))) {
+      return;
+    }
+    const ClangRun control = compile({"", "#include <hip/hip_runtime.h>\n", m_snippet.flags}, true);
+    if (std::ranges::count(control.messages, *error) > 0) {
+      throw m_clang.failure(fmt::format("cannot compile HIP's own headers for {}: {}:{}: {}",
+                                        m_target.name(), printable(error->file), error->line,
+                                        printable(error->text)));
+    }
+  }
+
   // The file itself is compiled where there is one, so that it finds the files beside it.
   static std::string input_for(const Snippet& snippet) {
     std::string content;
