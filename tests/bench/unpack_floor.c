@@ -4,7 +4,7 @@
  *
  * `first` unpacks the block that holds each file's table of targets, and `all` the whole of it,
  * which its kernels need. Other files are only opened and mapped. */
-#define _POSIX_C_SOURCE 200809L
+#define _POSIX_C_SOURCE 200809L // NOLINT(bugprone-reserved-identifier)
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <tuple>
 
 using namespace libcaps;
 
@@ -22,7 +23,7 @@ void check(const BinaryFile& file) {
         (void)printable(file.kernel_names.at(kernel.name).for_people());
       }
     }
-    (void)bundle.code.at(0);
+    std::ignore = bundle.code.at(0);
   }
 }
 

@@ -4,6 +4,7 @@
 #include "support/file.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <set>
 
@@ -127,6 +128,12 @@ Variant variant_of(std::string_view processor, const FilePointers& files) {
   return variant;
 }
 
+void require_file(Variant& variant, bool is_there, const std::string& name) {
+  if (!is_there && std::ranges::count(variant.absent_files, name) == 0) {
+    variant.absent_files.push_back(name);
+  }
+}
+
 // The files that Tensile would open for each processor, and would not find.
 void add_absent_files(FileSet& set, const FilesByProcessor& files) {
   std::map<std::string, const BinaryFile*, std::less<>> by_name;
@@ -149,11 +156,7 @@ void add_absent_files(FileSet& set, const FilesByProcessor& files) {
   };
   const auto has_code = [&](const std::string& stem) { return has(stem, ".co", ".hsaco"); };
   for (Variant& variant : set.variants) {
-    const auto require = [&](bool is_there, const std::string& name) {
-      if (!is_there && std::ranges::count(variant.absent_files, name) == 0) {
-        variant.absent_files.push_back(name);
-      }
-    };
+    const auto require = std::bind_front(require_file, std::ref(variant));
     const std::string& processor = variant.processor;
     const std::string lazy = "TensileLibrary_lazy_" + processor;
     require(has(lazy, ".dat", ".yaml") || has("TensileLibrary_" + processor, ".dat", ".yaml") ||

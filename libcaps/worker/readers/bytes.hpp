@@ -65,7 +65,8 @@ public:
 
   template <typename T> T read() {
     T value;
-    std::memcpy(&value, take(sizeof value).data(), sizeof value);
+    const Bytes part = take(sizeof value);
+    std::memcpy(&value, part.data(), part.size());
     return value;
   }
 

@@ -49,7 +49,7 @@ void serve(Duration time_limit, const Strings& kernel_targets) {
                           send(ReaderMessage::progress, path);
                         }
                       }};
-  ReaderMessage kind{};
+  ReaderMessage kind = ReaderMessage::jobs;
   for (std::string_view body; channel.receive(kind, body, k_never) == Transfer::done;) {
     for (const ReaderJob& job : decode_reader_jobs(body)) {
       try {

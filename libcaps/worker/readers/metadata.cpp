@@ -16,6 +16,7 @@ class NoteVisitor : public msgpack::null_visitor {
 public:
   explicit NoteVisitor(Metadata& metadata) : m_metadata(metadata) {}
 
+  // NOLINTBEGIN(bugprone-derived-method-shadowing-base-method): msgpack finds these by name
   bool start_map(uint32_t /*size*/) {
     if (++m_depth == k_kernel_depth && m_is_in_kernels) {
       check_limit(m_metadata.kernels.size(), k_most_kernels / 2, "kernels in a code object");
@@ -52,6 +53,7 @@ public:
     }
     return true;
   }
+  // NOLINTEND(bugprone-derived-method-shadowing-base-method)
 
 private:
   static constexpr int k_kernel_depth = 3; // a map, in a list, in the note's map

@@ -83,7 +83,8 @@ void FileBuilder::start_bundle(bool is_compressed, std::string key) {
 void FileBuilder::add_code(CodeObject code, Bytes image, uint32_t dynamic_lds_bytes) {
   check_limit(++reading.code_objects, k_most_code_objects, "code objects");
   if (m_next_bundle) {
-    file.bundles.push_back(*std::exchange(m_next_bundle, std::nullopt));
+    file.bundles.push_back(std::move(*m_next_bundle));
+    m_next_bundle.reset();
     show_progress();
   }
   std::vector<CodeObject>& entries = file.bundles.back().code;

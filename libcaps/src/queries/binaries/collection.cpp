@@ -21,6 +21,13 @@ bool is_own_pipe(const std::string& path) {
          std::filesystem::is_fifo(path, ignored);
 }
 
+void check_walked(size_t count, const std::string& folder) {
+  if (count > k_most_walked) {
+    throw error_in_file(folder, CAPS_NOT_KNOWN,
+                        fmt::format("it is past the limit of {} files in all", k_most_walked));
+  }
+}
+
 } // namespace
 
 void Collection::add_failure(const std::string& path, const Error& error, bool is_named) {
@@ -88,8 +95,8 @@ void Collection::read(const std::vector<FolderEntry>& entries, bool are_named) {
         *places[index] = &files.back();
       }
     }
-    if (answer.error) {
-      add_failure(jobs[index].path, *answer.error, are_named);
+    if (const std::optional<Error>& error = answer.error) {
+      add_failure(jobs[index].path, *error, are_named);
     }
     ++index;
   }
@@ -114,10 +121,8 @@ void Collection::walk(std::vector<FolderEntry> entries) {
       if (answer.error) {
         add_failure(to_list[index].path, *answer.error, false);
       }
-      if ((count += answer.entries.size()) > k_most_walked) {
-        throw error_in_file(to_list[index].path, CAPS_NOT_KNOWN,
-                            fmt::format("it is past the limit of {} files in all", k_most_walked));
-      }
+      count += answer.entries.size();
+      check_walked(count, to_list[index].path);
       for (FolderEntry& entry : answer.entries) {
         (entry.is_link ? links : entries).push_back(std::move(entry));
       }

@@ -37,15 +37,20 @@ std::optional<std::string> filled_pattern(std::string_view pattern, std::string_
   return unless_empty(fits ? std::string(head).append(after.substr(ending.size())) : "");
 }
 
+bool is_member_archive(const BinaryFile& file, const std::string& pattern) {
+  if (!file.is_member || file.format != FileFormat::kpack) {
+    return false;
+  }
+  const std::string path = std::filesystem::path(file.path).lexically_normal();
+  return filled_pattern(pattern, path) == path;
+}
+
 std::vector<BinaryFile*> kpack_archives(Collection& collection, const BinaryFile& library) {
   std::vector<BinaryFile*> archives;
   for (const std::string& pattern : kpack_patterns(library)) {
     for (BinaryFile& file : collection.files) {
-      if (file.is_member && file.format == FileFormat::kpack) {
-        const std::string path = std::filesystem::path(file.path).lexically_normal();
-        if (filled_pattern(pattern, path) == path) {
-          archives.push_back(&file);
-        }
+      if (is_member_archive(file, pattern)) {
+        archives.push_back(&file);
       }
     }
     Reader& reader = collection.reader;

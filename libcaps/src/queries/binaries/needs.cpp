@@ -153,7 +153,7 @@ bool has_kernel_files(const Collection& collection, const std::string& folder) {
 // Returns the path of the folder if it is missing, or holds no code of Tensile's.
 std::optional<std::string> add_kernel_folder(Collection& collection, const BinaryFile& library,
                                              const KernelFolder& kind) {
-  const std::string chosen = environment(kind.variable.view().data());
+  const std::string chosen = environment(std::string(kind.variable.view()).c_str());
   const std::string usual = fmt::format("{}/{}/", folder_of(library.path), kind.folder.view());
   if (library.is_member && chosen.empty()) {
     return unless_empty(has_kernel_files(collection, usual) ? "" : usual + "library");
@@ -179,6 +179,7 @@ std::optional<std::string> add_kernel_folder(Collection& collection, const Binar
 
 std::vector<api::MissingFile> follow_needs(Collection& collection) {
   LibrarySearch search(collection);
+  // NOLINTNEXTLINE(modernize-loop-convert): the loop adds files, which would spoil an iterator
   for (size_t index = 0, named = collection.files.size(); index < named; ++index) {
     if (!collection.files[index].linkage.needed.empty()) {
       search.load(collection.files[index]);

@@ -8,7 +8,7 @@ void Reader::start() {
   Strings arguments{std::to_string(m_time_limit.count())};
   arguments.insert(arguments.end(), m_kernel_targets.begin(), m_kernel_targets.end());
   m_child = launch_reader(arguments);
-  m_channel.emplace(m_child->socket());
+  m_channel = std::make_unique<ReaderChannel>(m_child->socket());
 }
 
 void Reader::show_progress(std::string_view path) const {
@@ -22,7 +22,7 @@ bool Reader::await(const ReaderJob& job, Answer& answer) {
   constexpr Duration glance{250};
   std::string current = job.path;
   for (Deadline deadline = Clock::now() + m_time_limit;;) {
-    ReaderMessage kind{};
+    ReaderMessage kind = ReaderMessage::failed;
     std::string_view body;
     show_progress(current);
     const Transfer got = m_channel->receive(kind, body, std::min(deadline, Clock::now() + glance));

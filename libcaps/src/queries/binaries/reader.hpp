@@ -33,7 +33,7 @@ private:
   Strings m_kernel_targets;
   Duration m_time_limit = m_context.toolchains().engine().time_limit();
   std::unique_ptr<Child> m_child;
-  std::optional<ReaderChannel> m_channel;
+  std::unique_ptr<ReaderChannel> m_channel;
   size_t m_files_read = 0;
 };
 
