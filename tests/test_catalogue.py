@@ -41,7 +41,8 @@ class EditedCatalogue:
     def link(self):
         """The build's own objects with new tables: no other C++ is compiled."""
         assert self.compile().stderr == ""
-        run("c++", "-std=c++20", "-fPIC", "-c", f"-I{ROOT}/libcaps/src", "tables.cpp", check=True)
+        includes = [f"-I{ROOT}/libcaps/src", f"-I{ROOT}/libcaps/include"]
+        run("c++", "-std=c++20", "-fPIC", "-c", *includes, "tables.cpp", check=True)
         for program in ("capsctl/capsctl", "libcaps/caps-worker"):
             commands = run("ninja", "-C", BUILD, "-t", "commands", "-s", program, check=True).stdout
             swaps = {"libcaps/libcaps-tables.a": "tables.o", program: program.split("/")[1]}

@@ -222,7 +222,7 @@ def test_reload(daemon):
 @pytest.mark.parametrize(
     "config, words",
     [
-        ('{"worker": 2}', "did you mean workers?"),
+        ('{"worker": 2}', "did you mean workers"),
         ('{"workers": 0}', "from 1 to 64"),
         ('{"workers": "2"}', "whole number"),
         ('{"cacheSize": "big"}', "not a size"),

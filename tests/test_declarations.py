@@ -30,7 +30,7 @@ def test_each_status_of_the_library_is_declared(libcaps):
 @pytest.mark.parametrize(
     "operation, arguments, words",
     [
-        ("Spell", {"target": "gfx942", "lines": ["s_nop 0"], "name": "x"}, "'name' is not taken"),
+        ("Spell", {"target": "gfx942", "lines": ["s_nop 0"], "isa": True}, "'isa' is not taken"),
         ("Show", {"target": "gfx942"}, "did you mean targets?"),
         ("Show", {"targets": "gfx942", "differences": True}, "'differences' is not taken"),
         ("Show", {}, "'targets' is missing"),

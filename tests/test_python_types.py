@@ -94,6 +94,7 @@ def test_each_method_has_its_operations_arguments_and_sends_them(operations, lib
     toolchain = libcaps.Toolchain()
     monkeypatch.setattr(libcaps._toolchain, "call", intercept)
     monkeypatch.setattr(libcaps._host, "call", intercept)
+    monkeypatch.setattr(importlib.import_module("libcaps._binaries"), "call", intercept)
     assert len(operations) >= 16
     for operation in operations:
         name = operation.function()

@@ -59,7 +59,8 @@ void refuse_binary(std::string_view source, std::string_view name) {
                 "{} is an ELF binary, not assembly; give what `llvm-objdump -d` prints for it",
                 file());
   }
-  if (const size_t at = source.find('\0'); at != std::string_view::npos) {
+  // A program's own text is left to the assembler, since tryAssemble must give a verdict on it.
+  if (const size_t at = source.find('\0'); at != std::string_view::npos && !name.empty()) {
     throw Error(CAPS_BAD_INPUT, "{} is binary, not assembly: it has a NUL byte at offset {}",
                 file(), at);
   }
