@@ -52,6 +52,7 @@ def test_a_batched_verdict_equals_that_of_the_line_alone(toolchain, libcaps):
         assert alone.assemble("gfx90a", [line], encoding=True)["targets"]["gfx90a"] == [entry]
 
 
+@pytest.mark.unsanitized
 def test_batched_verdicts_are_those_of_llvm_mc_itself():
     generator = random.Random("oracle")
     lines = [mutated(generator) for _ in range(100)]

@@ -8,6 +8,7 @@ from harness import result, run
 
 @pytest.mark.parametrize("target", ["gfx1010", "gfx1100", "gfx942"])
 @pytest.mark.parametrize("workgroup", [64, 128, 1024])
+@pytest.mark.unsanitized
 def test_it_equals_llc(target, workgroup):
     module = f"""define amdgpu_kernel void @k() #0 {{ ret void }}
 attributes #0 = {{ "amdgpu-flat-work-group-size"="{workgroup},{workgroup}" }}"""

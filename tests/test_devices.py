@@ -131,7 +131,7 @@ def test_an_unsafe_override_is_warned_of_once(chip, version, words, tmp_path):
     assert all(word in warnings[0] for word in words)
 
 
-@pytest.mark.daemon
+@pytest.mark.unsanitized
 def test_every_interface_warns_of_an_override_on_a_visible_gpu(
     root, start_daemon, libcaps, monkeypatch
 ):

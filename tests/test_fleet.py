@@ -45,6 +45,7 @@ def farm(redis, tmp_path):
     return redis
 
 
+@pytest.mark.unsanitized
 def test_a_host_publishes_under_its_name_with_an_expiry(redis):
     (record,) = result("fleet", "publish", "--expire", "500")["hosts"]
     assert record["host"] == socket.gethostname() and len(record["toolchains"]) >= 10

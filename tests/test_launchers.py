@@ -122,6 +122,7 @@ def test_a_script_with_a_launchers_name_is_run_as_named(name, tmp_path):
     assert toolchain_of(wrapper)["path"] == wrapper
 
 
+@pytest.mark.unsanitized
 def test_two_links_to_ccache_are_two_toolchains(masquerade):
     old, new = masquerade / "clang-19", masquerade / "clang-22"
     assert (major_behind(old), major_behind(new)) == (19, 22)
@@ -170,6 +171,7 @@ def test_a_ccache_that_cannot_be_seen_through_is_run_as_named(masquerade, tmp_pa
     assert "name the compiler itself" in capsctl(*GET, "ccache clang-19", env=env, status=3).stderr
 
 
+@pytest.mark.unsanitized
 def test_two_copies_of_ccache_are_two_toolchains(tmp_path):
     shutil.copy(CCACHE, tmp_path / "clang-19")
     os.link(tmp_path / "clang-19", tmp_path / "clang-22")

@@ -73,6 +73,7 @@ def test_llvm_23_differs_from_the_reference_of_22_only_where_it_is_known_to(tool
 
 
 @needs_llvm_23
+@pytest.mark.unsanitized
 def test_the_library_and_the_clang_of_llvm_23_agree_on_every_target():
     library, clang = (result("show", "all", "--toolchain", name) for name in (LIBLLVM_23, CLANG_23))
     assert library["targets"] == clang["targets"] and "gfx1310" in clang["targets"]
