@@ -13,6 +13,9 @@ std::vector<std::string> key_names() {
     const std::vector<std::string> keys = section.names();
     names.insert(names.end(), keys.begin(), keys.end());
   }
+  // These belong to a device, so their bare names are errors.
+  std::erase(names, "CacheLineBytes");
+  std::erase(names, "NumXCD");
   return names;
 }
 
