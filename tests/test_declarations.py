@@ -1,5 +1,6 @@
 """All that follows from the declarations in libcaps/operations is current."""
 
+import re
 import sys
 
 import pytest
@@ -52,3 +53,13 @@ def test_the_command_line_follows_the_declaration():
     assert "--format is missing" in capsctl("export", "gfx942", status=2).stderr
     assert "given twice" in capsctl("asm", "gfx942", "--wave=64", "--wave=32", status=2).stderr
     assert "exits with 1 if a target lacks one" in capsctl("help", "has").stdout
+
+
+def test_each_varlink_type_is_one_that_systemd_reads():
+    """It takes one `?`, then one `[]` or `[string]`, and then only a name."""
+    varlink = (ROOT / "schemas/io.libcaps.Caps.varlink").read_text()
+    kinds = re.findall(r"^ +\w+: (\S+?),?$", varlink, re.M)
+    assert len(kinds) > 200
+    assert [kind for kind in kinds if not re.fullmatch(r"\??(\[(string)?\])?\w+", kind)] == []
+    assert "  # Shape: [string][]Verdict\n  targets: object," in varlink
+    assert "\ntype Verdict (" in varlink

@@ -32,6 +32,7 @@ class Member:
     local: bool = False  # it names a file or starts a program, so the daemon refuses it
     file: bool = False  # on the command line it names a file, whose content is the value
     display: bool = False  # it only changes what capsctl prints
+    added: bool = False  # 0.1.0 leaves it out, and it is then read as empty
     name: str = ""
     type: Any = None
 
@@ -49,8 +50,8 @@ class Member:
         return get_args(kind) if get_origin(kind) is Literal else ()
 
 
-def about(help: str) -> Any:
-    return Member(help)
+def about(help: str, added: bool = False) -> Any:
+    return Member(help, added=added)
 
 
 def argument(usage: str, help: str, **flags: Any) -> Any:

@@ -124,6 +124,9 @@ class Devices(Operation):
         render_nodes: Optional[list[int]] = argument(
             "", "the minor numbers of the render nodes that the caller can open"
         )
+        format: Literal["nfd", "gres"] = argument(
+            "--format", "all of the host's GPUs, as Kubernetes labels or Slurm's gres.conf"
+        )
 
     class Result(Record):
         driver: Optional[Driver]
@@ -135,3 +138,4 @@ class Devices(Operation):
         other_gpus: list[DrmGpu] = about("AMD GPUs that libdrm shows and KFD does not.")
         libdrm: Omitted[str] = about('"ok", or why it gave nothing.')
         runtime: Omitted[RuntimeReport]
+        text: Omitted[str] = about("The devices in the format that was asked for.")

@@ -21,6 +21,7 @@ class CacheState(Record):
     bytes: int
     limit: int
     problems: list[str]
+    notes: list[str] = about("Facts that are no fault.", added=True)
 
 
 class ServedToolchain(Record):
@@ -47,17 +48,19 @@ class DaemonStatus(Operation):
         counters: Counters
         toolchains: list[ServedToolchain]
         cache: CacheState
+        problems: list[str] = about("Such as a toolchain that it cannot reach.", added=True)
 
 
 class Status(Operation):
     """who answers, and what is wrong"""
 
     command = "status"
+    no = "there is a problem"
     served = False
 
     class Request(Arguments):
         prometheus: bool = argument(
-            "--prometheus", "print in Prometheus' text format", display=True
+            "--prometheus", "print in Prometheus' text format, and exit with 0", display=True
         )
 
     class Result(Record):
@@ -65,7 +68,8 @@ class Status(Operation):
         toolchain: Optional[str]
         socket: Optional[str]
         counters: Counters = about("Of whichever answers.")
-        problems: list[str]
+        problems: list[str] = about("What needs mending.")
+        notes: list[str] = about("Facts that are no fault, such as why answers are not cached.")
         cache: Optional[CacheState]
         daemon: Optional[DaemonStatus.Result]
 

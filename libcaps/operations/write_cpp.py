@@ -62,7 +62,7 @@ def json_members() -> str:
         text += f"void for_each_member(api::{record.type_name()}& record, auto visit) {{\n"
         # In the order of their names, which is the order in JSON.
         for member in sorted(record.members(), key=lambda member: member.json_name):
-            presence = "omitted" if member.is_omitted else "always"
+            presence = "omitted" if member.is_omitted else "added" if member.added else "always"
             text += f'  visit("{member.json_name}", record.{member.name}, Presence::{presence});\n'
         text += "}\n"
     return text

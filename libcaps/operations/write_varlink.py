@@ -1,6 +1,7 @@
 """The description of the daemon's interface."""
 
 import inspect
+import re
 import textwrap
 from typing import Any, Literal, Optional, get_args, get_origin
 
@@ -15,6 +16,9 @@ INTRODUCTION = """\
 # member `daemon`. No method takes a path. An item of `targets` may be any spelling of a target but
 # `native`, or a list of them. Where only some of several answers fail, the reply has the others,
 # and names the failures in `errors`.
+#
+# systemd's parser takes no list or map of lists, maps or nullable values. Such a field is declared
+# as an `object`, and its comment gives its shape.
 interface io.libcaps.Caps
 """
 
@@ -38,6 +42,12 @@ TOOLCHAIN = Member("an id from Toolchains, or null for the default", name="toolc
 def comment(text: Optional[str], indent: str = "") -> str:
     lines = textwrap.wrap(" ".join((text or "").split()), 96 - len(indent))
     return "".join(f"{indent}# {line}\n" for line in lines)
+
+
+def for_systemd(shape: str) -> str:
+    """systemd reads one `?`, then one `[]` or `[string]`, and then only a name."""
+    is_nested = re.match(r"\??\[(string)?\][?\[]", shape)
+    return ("?object" if shape.startswith("?") else "object") if is_nested else shape
 
 
 class Interface:
@@ -66,11 +76,13 @@ class Interface:
     def fields(self, members: list[Member], are_arguments: bool = False) -> str:
         lines = []
         for member in members:
-            kind = self.type_of(member.type)
+            shape = self.type_of(member.type)
             if are_arguments and not member.required:
-                kind = "?" + kind.lstrip("?")
-            words = f"{member.help} {' | '.join(member.choices)}"
-            lines.append(f"{comment(words, '  ')}  {member.json_name}: {kind}")
+                shape = "?" + shape.lstrip("?")
+            kind = for_systemd(shape)
+            comments = comment(f"{member.help} {' | '.join(member.choices)}", "  ")
+            comments += comment(f"Shape: {shape}", "  ") if kind != shape else ""
+            lines.append(f"{comments}  {member.json_name}: {kind}")
         return "(\n" + ",\n".join(lines) + "\n)" if lines else "()"
 
     def method(self, operation: type[Operation]) -> str:

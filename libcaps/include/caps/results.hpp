@@ -687,6 +687,7 @@ struct DevicesResult {
   std::vector<DrmGpu> other_gpus; // AMD GPUs that libdrm shows and KFD does not.
   std::optional<std::string> libdrm; // "ok", or why it gave nothing.
   std::optional<RuntimeReport> runtime;
+  std::optional<std::string> text; // The devices in the format that was asked for.
   std::optional<std::vector<Failure>> errors; // The answers that could not be given.
   std::optional<std::vector<std::string>> warnings;
 
@@ -700,6 +701,7 @@ struct DevicesResult {
     visit("otherGpus", other_gpus);
     visit("libdrm", libdrm);
     visit("runtime", runtime);
+    visit("text", text);
     visit("errors", errors);
     visit("warnings", warnings);
   }

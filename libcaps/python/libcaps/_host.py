@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from ctypes import byref, sizeof
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from ._errors import BadInput
 from ._native import Kernel, KeyInfo, OccupancyResult, c_string, call, check, library
@@ -71,14 +71,19 @@ def devices(
     record: Path | None = None,
     environment: Mapping[str, str] | None = None,
     render_nodes: Iterable[int] | None = None,
+    format: Literal["nfd", "gres"] | None = None,
 ) -> results.DevicesResult:
-    """`environment` and `render_nodes` describe another process, whose view is then given."""
+    """`environment` and `render_nodes` describe another process, whose view is then given.
+
+    With `format`, the result has all of the host's GPUs, and `text` has them in that format.
+    """
     arguments = {
         "sysroot": sysroot,
         "runtime": runtime,
         "record": record,
         "environment": None if environment is None else dict(environment),
         "renderNodes": None if render_nodes is None else list(render_nodes),
+        "format": format,
     }
     result: results.DevicesResult = call(None, "Devices", arguments)
     return result

@@ -818,6 +818,7 @@ _DevicesResultAlways = TypedDict("_DevicesResultAlways", {
 _DevicesResultOmitted = TypedDict("_DevicesResultOmitted", {
     "libdrm": str,
     "runtime": RuntimeReport,
+    "text": str,
     "errors": list[Failure],
     "warnings": list[str],
 }, total=False)
@@ -974,6 +975,7 @@ _CacheStateAlways = TypedDict("_CacheStateAlways", {
     "bytes": int,
     "limit": int,
     "problems": list[str],
+    "notes": list[str],
 })
 _CacheStateOmitted = TypedDict("_CacheStateOmitted", {
     "answers": int,
@@ -1000,6 +1002,7 @@ DaemonStatusResult = TypedDict("DaemonStatusResult", {
     "counters": Counters,
     "toolchains": list[ServedToolchain],
     "cache": CacheState,
+    "problems": list[str],
 })
 
 
@@ -1009,6 +1012,7 @@ _StatusResultAlways = TypedDict("_StatusResultAlways", {
     "socket": Optional[str],
     "counters": Counters,
     "problems": list[str],
+    "notes": list[str],
     "cache": Optional[CacheState],
     "daemon": Optional[DaemonStatusResult],
 })
@@ -1027,6 +1031,7 @@ _CacheResultAlways = TypedDict("_CacheResultAlways", {
     "bytes": int,
     "limit": int,
     "problems": list[str],
+    "notes": list[str],
     "counters": Counters,
 })
 _CacheResultOmitted = TypedDict("_CacheResultOmitted", {
@@ -1047,13 +1052,20 @@ AskResult = TypedDict("AskResult", {
 })
 
 
-DeviceCount = TypedDict("DeviceCount", {
+_DeviceCountAlways = TypedDict("_DeviceCountAlways", {
     "target": Optional[str],
     "name": Optional[str],
     "deviceId": Optional[str],
     "computeUnits": Optional[int],
     "count": int,
 })
+_DeviceCountOmitted = TypedDict("_DeviceCountOmitted", {
+    "targetId": str,
+}, total=False)
+
+
+class DeviceCount(_DeviceCountAlways, _DeviceCountOmitted):
+    pass
 
 
 _PublishedToolchainAlways = TypedDict("_PublishedToolchainAlways", {
@@ -1072,7 +1084,7 @@ class PublishedToolchain(_PublishedToolchainAlways, _PublishedToolchainOmitted):
     pass
 
 
-HostRecord = TypedDict("HostRecord", {
+_HostRecordAlways = TypedDict("_HostRecordAlways", {
     "host": str,
     "published": int,
     "driver": Optional[Driver],
@@ -1081,9 +1093,16 @@ HostRecord = TypedDict("HostRecord", {
     "toolchains": list[PublishedToolchain],
     "problems": list[str],
 })
+_HostRecordOmitted = TypedDict("_HostRecordOmitted", {
+    "unlistedDevices": list[str],
+}, total=False)
 
 
-Host = TypedDict("Host", {
+class HostRecord(_HostRecordAlways, _HostRecordOmitted):
+    pass
+
+
+_HostAlways = TypedDict("_HostAlways", {
     "host": str,
     "published": int,
     "driver": Optional[Driver],
@@ -1094,11 +1113,34 @@ Host = TypedDict("Host", {
     "age": int,
     "quiet": bool,
 })
+_HostOmitted = TypedDict("_HostOmitted", {
+    "unlistedDevices": list[str],
+}, total=False)
+
+
+class Host(_HostAlways, _HostOmitted):
+    pass
 
 
 HostGroup = TypedDict("HostGroup", {
     "hosts": list[str],
     "differences": Differences,
+})
+
+
+RunGroup = TypedDict("RunGroup", {
+    "hosts": list[str],
+    "runs": Optional[bool],
+    "gpus": list[str],
+    "reasons": list[str],
+})
+
+
+FleetRuns = TypedDict("FleetRuns", {
+    "groups": list[RunGroup],
+    "targets": dict[str, RunVerdict],
+    "files": int,
+    "missing": list[MissingFile],
 })
 
 
@@ -1108,6 +1150,7 @@ _FleetResultAlways = TypedDict("_FleetResultAlways", {
 _FleetResultOmitted = TypedDict("_FleetResultOmitted", {
     "groups": list[HostGroup],
     "same": Optional[bool],
+    "runs": FleetRuns,
 }, total=False)
 
 

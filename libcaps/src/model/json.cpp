@@ -6,7 +6,8 @@
 namespace libcaps {
 namespace {
 
-enum class Presence { always, omitted };
+// One that was `added` is always written, but an older libcaps did not write it.
+enum class Presence { always, omitted, added };
 
 #include "json_members.inc"
 
@@ -124,13 +125,14 @@ template <typename T> void read_json(Json& json, T& value, const JsonPath& path)
     }
   } else {
     path.require(json.is_object(), json, "an object");
-    for_each_member(value, [&]<typename Field>(std::string_view name, Field& field, Presence) {
-      if (const auto found = json.find(name); found != json.end()) {
-        read_json(*found, field, {&path, name});
-      } else if (!k_is_optional<Field>) {
-        throw Error(CAPS_BAD_INPUT, "{} is missing", JsonPath{&path, name}.text());
-      }
-    });
+    for_each_member(value,
+                    [&]<typename Field>(std::string_view name, Field& field, Presence presence) {
+                      if (const auto found = json.find(name); found != json.end()) {
+                        read_json(*found, field, {&path, name});
+                      } else if (!k_is_optional<Field> && presence != Presence::added) {
+                        throw Error(CAPS_BAD_INPUT, "{} is missing", JsonPath{&path, name}.text());
+                      }
+                    });
   }
 }
 
