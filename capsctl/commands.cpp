@@ -93,7 +93,10 @@ template <auto query, auto printer> void run_command(const Command& command, Str
     }
     result = perform(query, context, request);
   });
-  const bool is_no = says_no(result.value);
+  bool is_no = says_no(result.value);
+  if constexpr (std::is_same_v<RequestOf<query>, api::StatusRequest>) {
+    is_no &= !request.prometheus; // a collector would drop the metrics that show the problem
+  }
   if (options.json) {
     const JsonDocument json =
         result_to_json(decltype(result){std::move(result.value), result.errors, result.warnings});

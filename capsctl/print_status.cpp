@@ -17,6 +17,8 @@ void print_prometheus(const api::StatusResult& status) {
                by_daemon ? 1 : 0);
   print_metric("problems", "gauge", "Problems that `capsctl status` reports.",
                std::ssize(status.problems));
+  print_metric("notes", "gauge", "Notes of `capsctl status`, which are no faults.",
+               std::ssize(status.notes));
   print_metric("hits_total", "counter", "Questions answered from a cache.", counters.hits);
   print_metric("misses_total", "counter", "Questions put to an assembler.", counters.misses);
   print_metric("failures_total", "counter", "Questions that an assembler could not answer.",
@@ -41,12 +43,16 @@ void print_store(const api::CacheState& cache) {
              shown_bytes(cache.bytes), shown_bytes(cache.limit));
 }
 
-void print_counters_and_problems(const api::Counters& counters, const Strings& problems) {
+void print_counters_and_findings(const api::Counters& counters, const Strings& problems,
+                                 const Strings& notes) {
   print_line("counters     {} hits, {} misses, {} failures, {} targets probed, {} s in assemblers",
              counters.hits, counters.misses, counters.failures, counters.probes,
              counters.worker_seconds);
   for (const std::string& problem : problems) {
     print_line("problem      {}", problem);
+  }
+  for (const std::string& note : notes) {
+    print_line("note         {}", note);
   }
 }
 
@@ -68,15 +74,17 @@ void print_status(const api::StatusResult& result, const api::StatusRequest& req
   if (result.cache) {
     print_store(*result.cache);
   }
-  print_counters_and_problems(result.counters, result.problems);
+  print_counters_and_findings(result.counters, result.problems, result.notes);
 }
+
+bool says_no(const api::StatusResult& result) { return !result.problems.empty(); }
 
 void print_cache(const api::CacheResult& result, const api::CacheRequest& /*request*/) {
   if (result.removed) {
     print_line("removed      {} answers", *result.removed);
   }
   print_store(result);
-  print_counters_and_problems(result.counters, result.problems);
+  print_counters_and_findings(result.counters, result.problems, result.notes);
 }
 
 } // namespace capsctl

@@ -19,11 +19,11 @@ def store(tmp_path):
 
 
 def counters():
-    return result("status")["counters"]
+    return result("cache", "stats")["counters"]
 
 
 def problems(**options):
-    return " ".join(result("status", **options)["problems"])
+    return " ".join(result("status", status=1, **options)["problems"])
 
 
 def test_each_kind_of_answer_is_asked_for_once():
@@ -143,7 +143,7 @@ def test_a_read_only_store(store):
     drop = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
     for target in ("gfx942", "gfx90a"):
         assert run(*drop, CAPSCTL, "get", target, "HasMFMA", check=True).stdout == "1\n"
-    assert "read-only" in run(*drop, CAPSCTL, "status", check=True).stdout
+    assert "read-only" in run(*drop, CAPSCTL, "status").stdout
     store.parent.chmod(0o700)
 
 
@@ -162,7 +162,7 @@ def test_a_full_disk(tmp_path):
     steps = f"""mount -t tmpfs -o size=128k,mode=700 none disk; export CAPS_CACHE_DIR=disk
         {CAPSCTL} get gfx942 HasMFMA; cat /dev/zero >disk/filler 2>/dev/null
         {CAPSCTL} isa gfx942 | grep -c ^s_nop; {CAPSCTL} status"""
-    done = run("unshare", "-rm", "sh", "-c", steps, check=True)
+    done = run("unshare", "-rm", "sh", "-c", steps)
     assert done.stdout.startswith("1\n1\n") and "full" in done.stdout
 
 

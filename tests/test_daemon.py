@@ -287,7 +287,7 @@ def test_the_caller_gets_its_answer_from_a_daemon_that(behaviour, words, tmp_pat
     started = time.monotonic()
     assert result("show", "gfx942")["targets"]["gfx942"]["asmCaps"]["HasMFMA"] == 1
     assert time.monotonic() - started < 4
-    status = result("status")
+    status = result("status", status=1)
     assert status["answeredBy"] == "embedded" and words in status["problems"][0]
 
 

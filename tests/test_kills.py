@@ -79,7 +79,7 @@ def test_random_kills_cost_no_answer_and_leave_nothing(start_daemon, tmp_path, m
     for folder in (daemon.cache, tmp_path / "cache"):
         with sqlite3.connect(folder / "caps.db") as store:
             assert store.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
-    assert "corrupt" not in str(result("status", env={"CAPS_SOCKET": "none"})["problems"])
+    assert "corrupt" not in str(result("cache", "stats")["problems"])
 
 
 @each("toolchain", BACK_ENDS)

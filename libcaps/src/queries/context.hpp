@@ -19,6 +19,9 @@ public:
   Provider& provider();
   [[nodiscard]] Toolchains& toolchains() const { return m_toolchains; }
 
+  // Null until the caller gives one, or the operation turns to one.
+  [[nodiscard]] Provider* opened_provider() const { return m_provider.get(); }
+
   // Whether the caller chose the toolchain, or the operation has already turned to one.
   [[nodiscard]] bool has_toolchain() const;
 

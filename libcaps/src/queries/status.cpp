@@ -1,6 +1,7 @@
-// Who answers, and the state of the cache.
+// The health check, and the state of the cache.
 #include "queries/status.hpp"
 
+#include "engine/toolchain_provider.hpp"
 #include "queries.hpp"
 
 #include <algorithm>
@@ -9,6 +10,81 @@ namespace libcaps {
 namespace {
 
 constexpr uint32_t k_days_kept_by_prune = 30;
+
+// A worker tries a good and a bad line of its own around any that it is given, and fails the job
+// unless it can tell them apart.
+void run_assembler_controls(Provider& assembler) {
+  const std::vector<Target> targets = assembler.all_targets();
+  if (targets.empty()) {
+    throw Error(CAPS_TOOLCHAIN_FAILED, "the toolchain {} knows no AMD GPU", assembler.path());
+  }
+  const Question question = verdict_question(targets.front(), 0, "s_endpgm");
+  if (const Verdict verdict = Verdict::decode(assembler.ask({&question, 1})[0].value());
+      !verdict.accepted) {
+    throw Error(CAPS_TOOLCHAIN_FAILED, "the toolchain {} rejects s_endpgm: {}", assembler.path(),
+                quote(verdict.objection()));
+  }
+}
+
+// Many hosts only assemble, so a toolchain need not have a compiler. One that it has must work.
+void run_compiler_controls(Provider& assembler, api::StatusResult& status) {
+  const Result<Provider*> found = attempt([&] { return &assembler.compiler(); });
+  if (found.error() != nullptr && found.error()->status() == CAPS_NO_TOOLCHAIN) {
+    status.notes.emplace_back(found.error()->what());
+    return;
+  }
+  Provider& compiler = *found.value();
+  const std::vector<Target> targets = compiler.all_targets();
+  if (targets.empty()) {
+    throw Error(CAPS_TOOLCHAIN_FAILED, "the compiler {} knows no AMD GPU", compiler.path());
+  }
+  const Question question{Question::Kind::flag, targets.front().name(), false, "-O1"};
+  if (Compilation::decode(compiler.ask({&question, 1})[0].value()).outcome !=
+      Compilation::Outcome::accepted) {
+    throw Error(CAPS_TOOLCHAIN_FAILED, "the compiler {} does not take -O1", compiler.path());
+  }
+}
+
+// It uses an engine of its own with no cache, so that the toolchain really runs and nothing is
+// counted or stored. Returns the fingerprint, or nothing if no daemon could answer in its place.
+std::string check_toolchain(Context& context, api::StatusResult& status) {
+  Provider* opened = context.opened_provider();
+  if (opened != nullptr) {
+    status.toolchain = opened->path();
+    if (dynamic_cast<ToolchainProvider*>(opened) == nullptr) {
+      status.notes.emplace_back("answers come from a snapshot, so no toolchain was checked");
+      return "";
+    }
+  }
+  std::string fingerprint;
+  try {
+    const EngineSettings settings{.time_limit = context.toolchains().engine().time_limit()};
+    Toolchains uncached(std::make_shared<Engine>(Engine::Use::no_cache, settings));
+    const std::shared_ptr<Session> session = uncached.open(status.toolchain.value_or(""));
+    ToolchainProvider provider(session, uncached);
+    status.toolchain = provider.path();
+    fingerprint = session->toolchain().is_cacheable ? session->toolchain().fingerprint : "";
+    run_assembler_controls(provider);
+    if (!provider.description().is_self_contained) {
+      fingerprint.clear();
+      status.notes.emplace_back(
+          "the toolchain is a script or a wrapper, so its answers are not cached");
+    } else if (fingerprint.empty()) {
+      status.notes.emplace_back(
+          "the toolchain has just changed, so its answers are not cached yet");
+    }
+    run_compiler_controls(provider, status);
+  } catch (const Error& error) {
+    status.problems.emplace_back(error.what());
+  }
+  return fingerprint;
+}
+
+void add_findings(Strings& texts, const Strings& more, const std::string& prefix = "") {
+  for (const std::string& text : more) {
+    texts.push_back(prefix + text);
+  }
+}
 
 void add_daemon(DaemonClient& client, const std::string& fingerprint, api::StatusResult& status) {
   status.socket = client.socket_path();
@@ -26,13 +102,13 @@ void add_daemon(DaemonClient& client, const std::string& fingerprint, api::Statu
                                 &api::ServedToolchain::fingerprint) > 0) {
     status.answered_by = "daemon";
     status.counters = daemon.counters;
-  } else {
-    status.problems.emplace_back(
-        "the daemon does not have this toolchain's files, so it is not used");
+  } else if (!fingerprint.empty()) {
+    status.notes.emplace_back("the daemon does not have this toolchain's files, so it is not used");
   }
-  for (const std::string& problem : daemon.cache.problems) {
-    status.problems.push_back("in the daemon, " + problem);
-  }
+  const std::string where = "in the daemon, ";
+  add_findings(status.problems, daemon.problems, where);
+  add_findings(status.problems, daemon.cache.problems, where);
+  add_findings(status.notes, daemon.cache.notes, where);
 }
 
 } // namespace
@@ -44,25 +120,15 @@ api::Counters counters_in_answer(const Counters& counters) {
           count(counters.probe_calls), static_cast<double>(counters.probe_microseconds) / 1e6};
 }
 
-// It must change nothing that it reports on, so it never asks the toolchain anything.
 Partial<api::StatusResult> run_status(Context& context, const api::StatusRequest& /*request*/) {
   api::StatusResult status{"embedded"};
-  std::string fingerprint;
-  try {
-    status.toolchain = context.provider().path();
-    const Toolchain toolchain = identify_toolchain(*status.toolchain);
-    fingerprint = toolchain.fingerprint;
-    if (!toolchain.is_cacheable) {
-      status.problems.emplace_back("the toolchain is a script, so its answers are not cached");
-    }
-  } catch (const Error& error) {
-    status.problems.emplace_back(error.what());
-  }
+  const std::string fingerprint = check_toolchain(context, status);
   Engine& engine = context.toolchains().engine();
   if (Store* store = engine.store()) {
     status.cache = store->report();
     status.counters = counters_in_answer(store->counters());
-    std::ranges::copy(status.cache->problems, std::back_inserter(status.problems));
+    add_findings(status.problems, status.cache->problems);
+    add_findings(status.notes, status.cache->notes);
   }
   if (DaemonClient* client = engine.daemon(); client != nullptr && !client->socket_path().empty()) {
     add_daemon(*client, fingerprint, status);
