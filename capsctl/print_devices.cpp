@@ -46,6 +46,13 @@ void print_runtime(const api::RuntimeReport& runtime) {
 } // namespace
 
 void print_devices(const api::DevicesResult& result, const api::DevicesRequest& request) {
+  if (result.text) {
+    print(*result.text);
+    if (result.reason) {
+      tell("no GPU: " + shown(result.reason));
+    }
+    return;
+  }
   if (const auto& driver = result.driver) {
     print_line("Driver amdgpu: version {}, DRM {}, kernel {}", shown(driver->version),
                shown(driver->drm_version), shown(driver->kernel));

@@ -52,6 +52,7 @@ def test_a_host_without_exceptions_gets_errors_as_values_and_the_json_as_structs
         ("Ok", result("has", "gfx942,gfx1100", "v_fmac_f16", "s_nop", status=1)),
         ("Ok", without_nulls(result("matrix", "gfx942", "gfx1201"))),
         ("Ok", without_nulls(result("devices", "--sysroot", sysroot))),
+        ("Ok", without_nulls(result("devices", "--sysroot", sysroot, "--format", "gres"))),
     ]
     done = run(program, sysroot, env={"CAPS_TOOLCHAIN": "/no/such/clang"})
     assert done.returncode == 3 and "/no/such/clang" in done.stderr

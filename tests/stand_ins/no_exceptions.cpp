@@ -86,5 +86,6 @@ int main(int argc, char** argv) {
   print(toolchain->existence("gfx942,gfx1100", "v_fmac_f16 s_nop"));
   print(toolchain->matrix_instructions("gfx942,gfx1201"));
   print(caps::find_devices(argv[1]));
+  print(caps::format_devices("gres", argv[1]));
   return caps::find_occupancy("gfx942", {999, 0, 0, 0, 0, 0}).status() == CAPS_BAD_INPUT ? 0 : 1;
 }

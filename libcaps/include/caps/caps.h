@@ -193,7 +193,7 @@ caps_status caps_matrix(caps_toolchain* toolchain, const char* targets, const ch
 caps_status caps_spell(caps_toolchain* toolchain, const char* target, const char* from,
                        const char* source, caps_value** result);
 
-/* `sysroot` may be NULL. */
+/* `sysroot` may be NULL. For a scheduler's format, give the operation "Devices" to caps_call(). */
 caps_status caps_devices(const char* sysroot, caps_value** result);
 
 /* These read files and folders, and need no toolchain. `on` is a list of GPUs; NULL is `native` for

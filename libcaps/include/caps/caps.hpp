@@ -407,6 +407,15 @@ Result<T> find_devices(const std::string& sysroot = "") {
       Value::of([&](auto result) { return caps_devices(detail::or_null(sysroot), result); }));
 }
 
+// The host's GPUs as Kubernetes labels ("nfd") or as Slurm's gres.conf ("gres"), in `text`.
+template <typename T = results::DevicesResult>
+Result<T> format_devices(const std::string& format, const std::string& sysroot = "") {
+  const std::string arguments =
+      "{\"format\":" + detail::json_of(format) + ",\"sysroot\":" + detail::json_of(sysroot) + "}";
+  return detail::typed<T>(Value::of(
+      [&](auto result) { return caps_call(nullptr, "Devices", arguments.c_str(), result); }));
+}
+
 // The operations Inspect, Runs and Kernels. `on` is as for caps_runs() and caps_kernels().
 template <typename T = results::InspectResult>
 Result<T> inspect(const std::vector<std::string>& paths) {

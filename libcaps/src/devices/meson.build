@@ -4,6 +4,7 @@ devices_sources = files(
   'gpu_reports.cpp',
   'inventory.cpp',
   'record.cpp',
+  'schedulers.cpp',
   'selection.cpp',
   'sysfs.cpp',
   'topology.cpp',
