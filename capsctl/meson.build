@@ -6,14 +6,22 @@ foreach name : ['sqlite3', 'hiredis']
   is_built_in = archive.found() and get_option('static_libraries')
   capsctl_libraries += is_built_in ? [archive, library.partial_dependency(compile_args: true)] : library
 endforeach
+# `fleet` loads libcurl when it runs.
+capsctl_libraries += dependency('libcurl', version: '>=7.87').partial_dependency(compile_args: true)
 
 capsctl = executable('capsctl',
   'command_line.cpp',
   'commands.cpp',
+  'fleet/answers.cpp',
+  'fleet/drift.cpp',
   'fleet/fleet.cpp',
+  'fleet/print.cpp',
   'fleet/publish.cpp',
   'fleet/redis.cpp',
+  'fleet/redis_connection.cpp',
+  'fleet/redis_settings.cpp',
   'fleet/report.cpp',
+  'fleet/runs.cpp',
   'help.cpp',
   'main.cpp',
   'output.cpp',

@@ -1,3 +1,5 @@
+#include "print_binaries.hpp"
+
 #include "binaries/contents.hpp"
 #include "output.hpp"
 #include "printers.hpp"
@@ -36,7 +38,9 @@ std::string targets_in_words(const api::InspectedFile& file) {
   return join(words, " ");
 }
 
-void print_verdict(const std::string& name, const api::RunVerdict& verdict, int64_t files) {
+} // namespace
+
+void print_run_verdict(const std::string& name, const api::RunVerdict& verdict, int64_t files) {
   std::string answer = "could not answer";
   if (verdict.runs) {
     answer = *verdict.runs ? fmt::format("yes, {} with device code checked",
@@ -62,8 +66,6 @@ void print_verdict(const std::string& name, const api::RunVerdict& verdict, int6
     print_line("  Note: {}", note);
   }
 }
-
-} // namespace
 
 void print_inspect(const api::InspectResult& result, const api::InspectRequest& request) {
   if (result.files.empty()) {
@@ -93,7 +95,7 @@ void print_inspect(const api::InspectResult& result, const api::InspectRequest& 
 
 void print_runs(const api::RunsResult& result, const api::RunsRequest& /*request*/) {
   for (const std::string& name : result.files != 0 ? targets_in_order(result.targets) : Strings()) {
-    print_verdict(name, result.targets.at(name), result.files);
+    print_run_verdict(name, result.targets.at(name), result.files);
   }
 }
 

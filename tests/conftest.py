@@ -3,6 +3,7 @@ import shutil
 import sys
 
 import pytest
+from farm import RedisServer
 from harness import PYTHON_PATH, ROOT, Daemon, PatchableLlvm, run
 
 
@@ -38,6 +39,19 @@ def start_daemon(tmp_path, monkeypatch):
 @pytest.fixture
 def daemon(start_daemon):
     return start_daemon()
+
+
+@pytest.fixture
+def fleet_cache(tmp_path_factory, monkeypatch):
+    """Publishing probes every installed toolchain, which is worth doing once."""
+    monkeypatch.setenv("CAPS_CACHE_DIR", str(tmp_path_factory.getbasetemp() / "fleet-cache"))
+
+
+@pytest.fixture
+def redis(tmp_path, monkeypatch, fleet_cache):
+    with RedisServer(tmp_path) as server:
+        monkeypatch.setenv("CAPS_REDIS", server.address)
+        yield server
 
 
 @pytest.fixture

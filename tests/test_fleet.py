@@ -7,20 +7,6 @@ from harness import LIBLLVM, capsctl, get, result, script
 from sysroots import CPU, MI300X, make_sysroot
 
 
-@pytest.fixture(scope="module")
-def shared_cache(tmp_path_factory):
-    """Publishing probes every installed toolchain, which is worth doing once."""
-    return tmp_path_factory.mktemp("fleet-cache")
-
-
-@pytest.fixture
-def redis(tmp_path, monkeypatch, shared_cache):
-    with RedisServer(tmp_path) as server:
-        monkeypatch.setenv("CAPS_REDIS", server.address)
-        monkeypatch.setenv("CAPS_CACHE_DIR", str(shared_cache))
-        yield server
-
-
 def publish(host, *options):
     return result("fleet", "publish", "--host", host, *options)["hosts"][0]
 
@@ -113,7 +99,7 @@ def test_the_password_comes_from_a_file_or_a_credential_and_is_never_shown(tmp_p
             capsctl(*command, env={"CREDENTIALS_DIRECTORY": tmp_path}),
             capsctl(*command, "--password-file", "wrong", status=3),
             capsctl(*command, status=3),
-            capsctl("fleet", "--redis", f"redis://:sesame@{server.address}", status=2),
+            capsctl("fleet", "--redis", f"redis://:sesame@{server.address}", status=3),
             capsctl(*command, "--password=sesame", status=2),
         ]
     assert "refused the password" in runs[2].stderr and "NOAUTH" in runs[3].stderr

@@ -14,6 +14,17 @@ inline constexpr std::string_view k_host_prefix = "libcaps:1:host:";
 inline constexpr std::string_view k_answers_prefix = "libcaps:1:answers:";
 
 api::Host publish_host(Redis& redis, Context& context, const api::FleetRequest& request);
-Partial<api::FleetResult> report_fleet(Redis& redis, const api::FleetRequest& request);
+Partial<api::FleetResult> report_fleet(Redis& redis, Context& context,
+                                       const api::FleetRequest& request);
+
+// Hosts, by the reason that nothing can be said of them.
+using Unanswered = ByName<Strings>;
+
+// Leaves in the result only the hosts whose GPUs can run the request's binaries, and says why the
+// others cannot. Only the GPUs that `is_wanted` lets through are judged.
+using DeviceFilter = std::function<bool(const api::DeviceCount&)>;
+void keep_hosts_that_run(Context& context, const api::FleetRequest& request,
+                         const DeviceFilter& is_wanted, Unanswered& unanswered,
+                         Partial<api::FleetResult>& result);
 
 } // namespace capsctl

@@ -1,4 +1,5 @@
 #include "devices/inventory.hpp"
+#include "devices/schedulers.hpp"
 #include "engine/snapshot.hpp"
 #include "engine/toolchain_provider.hpp"
 #include "fleet/fleet.hpp"
@@ -19,8 +20,13 @@ void add_devices(Context& context, api::HostRecord& record) {
   const Partial<api::DevicesResult> inventory =
       take_inventory(sysroot_for(""), Caller(), {.store = context.toolchains().engine().store()});
   record.driver = inventory.value.driver;
+  record.unlisted_devices = unlisted_devices(inventory);
   for (const api::Device& device : inventory.value.devices) {
-    const api::DeviceCount kind{device.target, device.name, device.device_id, device.compute_units};
+    const api::DeviceCount kind{.target = device.target,
+                                .name = device.name,
+                                .device_id = device.device_id,
+                                .compute_units = device.compute_units,
+                                .target_id = device.target_id};
     const auto same = std::ranges::find_if(record.devices, [&](api::DeviceCount other) {
       other.count = 0;
       return other == kind;

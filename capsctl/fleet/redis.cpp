@@ -1,125 +1,180 @@
 #include "fleet/redis.hpp"
 
-#include "support/file.hpp"
-
-#include <csignal>
-#include <hiredis.h>
-#include <unistd.h>
+#include <algorithm>
+#include <set>
 
 namespace capsctl {
 namespace {
 
-constexpr timeval k_redis_timeout{5, 0};
+constexpr int k_most_redirections = 16;
+constexpr int64_t k_cluster_slots = 16384;
+constexpr int k_time_limits_per_scan = 12; // a scan passes over all the keys of other programs too
 
-redisContext* connect_to(const std::string& address) {
-  if (address.empty()) {
-    throw Error(CAPS_BAD_INPUT,
-                "no Redis is configured: give --redis HOST:PORT, or set CAPS_REDIS");
+const RedisReply& item_of(const RedisReply& reply, size_t index, const RedisConnection& server) {
+  if (index >= reply.items.size()) {
+    throw Error(CAPS_SYSTEM_ERROR, "Redis at {} sent a reply of the wrong form",
+                quote(server.address().text()));
   }
-  if (address.starts_with('/')) {
-    return redisConnectUnixWithTimeout(address.c_str(), k_redis_timeout);
-  }
-  const size_t colon = address.ends_with(']') ? std::string::npos : address.rfind(':');
-  const auto port = colon == std::string::npos ? 6379 : parse_number(address.substr(colon + 1));
-  std::string host = address.substr(0, colon);
-  if (host.starts_with('[') && host.ends_with(']')) {
-    host = host.substr(1, host.size() - 2);
-  }
-  // Not echoed: a URL may hold a password.
-  if (host.empty() || host.find_first_of("@/") != std::string::npos || !port || *port > 65535) {
-    throw Error(CAPS_BAD_INPUT, "the Redis address must be HOST:PORT or a socket's path; a "
-                                "password goes in the file that --password-file names");
-  }
-  return redisConnectWithTimeout(host.c_str(), static_cast<int>(*port), k_redis_timeout);
+  return reply.items[index];
 }
 
-std::string password_for(const api::FleetRequest& options) {
-  std::string path = options.password_file.value_or(environment("CAPS_REDIS_PASSWORD_FILE"));
-  const std::string credential = environment("CREDENTIALS_DIRECTORY") + "/redis-password";
-  if (path.empty() && credential != "/redis-password" && access(credential.c_str(), F_OK) == 0) {
-    path = credential;
+// A node that has no host to give means that of the server which named it.
+RedisAddress node_named(std::string_view text, const RedisConnection& server) {
+  const RedisAddress& own = server.address();
+  const auto address = RedisAddress::parse(text, own.is_socket() ? "localhost" : own.host);
+  if (!address) {
+    throw Error(CAPS_SYSTEM_ERROR, "Redis at {} names a node {}, which is no address",
+                quote(own.text()), quote(text));
   }
-  const std::string text = path.empty() ? "" : read_input(path);
-  const auto lines = split(without_byte_order_mark(text), "\r\n");
-  return lines.empty() ? "" : std::string(lines[0]);
+  return *address;
 }
 
-RedisReply copy_of(const redisReply& reply) {
-  RedisReply copy{reply.integer};
-  if (reply.str != nullptr) {
-    copy.text.emplace(reply.str, reply.len);
-  }
-  for (const redisReply* item : std::span(reply.element, reply.elements)) {
-    copy.items.push_back(copy_of(*item));
-  }
-  return copy;
+RedisReply ask_server(RedisConnection& server, const Strings& words) {
+  return server.accepted(words, server.exchange(words));
 }
 
 } // namespace
 
-Redis::Redis(const api::FleetRequest& options)
-    : m_address(options.redis.value_or(environment("CAPS_REDIS"))),
-      m_connection(connect_to(m_address), redisFree) {
-  if (!m_connection || m_connection->err != 0) {
-    throw Error(CAPS_SYSTEM_ERROR, "cannot reach Redis at {}: {}", quote(m_address),
-                m_connection ? m_connection->errstr : "out of memory");
+Redis::Redis(RedisSettings settings)
+    : m_settings(std::move(settings)), m_first(connection_to(m_settings.address)) {}
+
+RedisConnection& Redis::connection_to(const RedisAddress& address) {
+  auto known = m_connections.find(address.text());
+  if (known == m_connections.end()) {
+    const auto connect = [&] { return std::make_shared<RedisConnection>(m_settings, address); };
+    known = m_connections.emplace(address.text(), attempt(connect)).first;
   }
-  (void)signal(SIGPIPE, SIG_IGN); // hiredis uses write()
-  redisSetTimeout(m_connection.get(), k_redis_timeout);
-  if (const std::string password = password_for(options); !password.empty()) {
-    const std::string user = options.user.value_or(environment("CAPS_REDIS_USER"));
-    command(user.empty() ? Strings{"AUTH", password} : Strings{"AUTH", user, password});
-  }
+  return *known->second.value();
 }
 
+// A run sends few commands, so each starts at the first node and no table of slots is kept.
 RedisReply Redis::command(const Strings& words) {
-  std::vector<const char*> starts;
-  std::vector<size_t> sizes;
-  for (const std::string& word : words) {
-    starts.push_back(word.data());
-    sizes.push_back(word.size());
-  }
-  const std::unique_ptr<redisReply, void (*)(void*)> reply(
-      static_cast<redisReply*>(redisCommandArgv(m_connection.get(), static_cast<int>(words.size()),
-                                                starts.data(), sizes.data())),
-      freeReplyObject);
-  if (!reply) {
-    throw Error(CAPS_SYSTEM_ERROR, "Redis at {} did not answer: {}", quote(m_address),
-                errno == EAGAIN ? "timed out" : printable(m_connection->errstr));
-  }
-  if (reply->type == REDIS_REPLY_ERROR) {
-    // A server may echo the arguments of a command that it does not know.
-    throw Error(CAPS_SYSTEM_ERROR, "Redis at {} refused {}", quote(m_address),
-                words[0] == "AUTH" ? "the password"
-                                   : fmt::format("{}: {}", words[0], quote(reply->str)));
-  }
-  return copy_of(*reply);
+  return follow_redirections(&m_first, words, m_first.exchange(words));
 }
 
-ByName<std::string> Redis::values_under(std::string_view prefix) {
-  ByName<std::string> values; // SCAN may give a key twice
+RedisReply Redis::follow_redirections(RedisConnection* server, const Strings& words,
+                                      RedisReply reply) {
+  for (int count = 0; reply.is_error && count < k_most_redirections; ++count) {
+    const std::string message = reply.text.value_or(""); // such as "MOVED 3999 10.0.0.2:6379"
+    const auto parts = split(message, " ");
+    if (parts.size() != 3 || (parts[0] != "MOVED" && parts[0] != "ASK")) {
+      break;
+    }
+    server = &connection_to(node_named(parts[2], *server));
+    // ASK is for a slot that is on its way, and whose new node must be told that we know.
+    reply = parts[0] == "ASK" ? server->exchange(std::vector{Strings{"ASKING"}, words})[1]
+                              : server->exchange(words);
+  }
+  return server->accepted(words, std::move(reply));
+}
+
+// Every user may send HELLO. A server too old to know it has no users, and so allows CLUSTER.
+bool Redis::is_cluster() {
+  const RedisReply hello = m_first.exchange(Strings{"HELLO", "2"});
+  if (hello.is_error) {
+    const RedisReply slots = m_first.exchange(Strings{"CLUSTER", "SLOTS"});
+    return !slots.is_error || !slots.text.value_or("").starts_with("ERR");
+  }
+  const auto mode = std::ranges::find(hello.items, "mode", &RedisReply::text);
+  return hello.items.end() - mode > 1 && mode[1].text == "cluster";
+}
+
+std::vector<RedisAddress> Redis::masters(Errors& errors) {
+  std::vector<RedisAddress> addresses;
+  std::set<std::string> ids;
+  int64_t slots = 0;
+  // Each item is a first slot, a last slot, and their master's host, port and id.
+  const RedisReply ranges = ask_server(m_first, {"CLUSTER", "SLOTS"});
+  for (const RedisReply& range : ranges.items) {
+    const RedisReply& master = item_of(range, 2, m_first);
+    slots += std::clamp<int64_t>(range.items[1].number, 0, k_cluster_slots) -
+             std::clamp<int64_t>(range.items[0].number, 0, k_cluster_slots) + 1;
+    if (ids.insert(item_of(master, 2, m_first).text.value_or("")).second) {
+      addresses.push_back(node_named(
+          fmt::format("{}:{}", master.items[0].text.value_or(""), master.items[1].number),
+          m_first));
+    }
+  }
+  if (slots < k_cluster_slots) {
+    add_error(errors, Error(CAPS_SYSTEM_ERROR,
+                            "the Redis cluster has no master for {} slots, so hosts may be missing",
+                            k_cluster_slots - slots));
+  }
+  // A new master holds keys before it owns a slot. Each line is "ID HOST:PORT@BUS FLAGS ...".
+  const std::string nodes = ask_server(m_first, {"CLUSTER", "NODES"}).text.value_or("");
+  for (const std::string_view line : split_lines(nodes)) {
+    const auto fields = split(line, " ");
+    if (fields.size() > 2 && (fields[2] == "master" || fields[2] == "myself,master") &&
+        !ids.contains(std::string(fields[0]))) {
+      addresses.push_back(node_named(fields[1].substr(0, fields[1].find('@')), m_first));
+    }
+  }
+  return addresses;
+}
+
+// A cluster refuses one command for keys of different slots, so each key has its own, and those of
+// a page are sent together. MGET gives nothing for a key of another type, where GET would fail.
+void Redis::scan(RedisConnection& server, std::string_view prefix, ByName<std::string>& values,
+                 Errors& errors) {
+  const Deadline deadline = Clock::now() + m_settings.time_limit * k_time_limits_per_scan;
   std::string cursor = "0";
   do {
-    const RedisReply page =
-        command({"SCAN", cursor, "MATCH", fmt::format("{}*", prefix), "COUNT", "2000"});
-    cursor = page.items.at(0).text.value_or("0");
-    Strings request{"MGET"};
-    for (const RedisReply& key : page.items.at(1).items) {
-      request.push_back(key.text.value_or(""));
+    if (Clock::now() > deadline) {
+      throw Error(CAPS_TIMEOUT, "the scan of Redis at {} timed out",
+                  quote(server.address().text()));
     }
-    RedisReply found = request.size() > 1 ? command(request) : RedisReply();
-    for (size_t index = 0; index < found.items.size(); ++index) {
-      if (auto& text = found.items[index].text) { // else it expired meanwhile
-        values[request.at(index + 1).substr(prefix.size())] = std::move(*text);
+    const RedisReply page =
+        ask_server(server, {"SCAN", cursor, "MATCH", fmt::format("{}*", prefix), "COUNT", "2000"});
+    std::vector<Strings> reads;
+    for (const RedisReply& item : item_of(page, 1, server).items) {
+      const std::string key = item.text.value_or("");
+      if (key.starts_with(prefix) && !values.contains(key.substr(prefix.size()))) {
+        reads.push_back({"MGET", key});
+      }
+    }
+    cursor = page.items[0].text.value_or("0");
+    std::vector<RedisReply> replies = server.exchange(reads);
+    for (size_t index = 0; index < reads.size(); ++index) {
+      try {
+        const RedisReply found =
+            follow_redirections(&server, reads[index], std::move(replies[index]));
+        if (const auto& text = item_of(found, 0, server).text) { // else it expired meanwhile
+          values[reads[index][1].substr(prefix.size())] = *text;
+        }
+      } catch (const Error& error) {
+        add_error(errors, error);
       }
     }
   } while (cursor != "0");
+}
+
+ByName<std::string> Redis::values_under(std::string_view prefix, Errors& errors) {
+  ByName<std::string> values;
+  if (!is_cluster()) {
+    scan(m_first, prefix, values, errors);
+    return values;
+  }
+  // A key that moves to a node which has been scanned is missed, and the second pass finds it.
+  std::set<std::string> failed;
+  for (int pass = 0; pass < 2; ++pass) {
+    for (const RedisAddress& master : masters(errors)) {
+      try {
+        if (!failed.contains(master.text())) {
+          scan(connection_to(master), prefix, values, errors);
+        }
+      } catch (const Error& error) {
+        failed.insert(master.text());
+        add_error(errors, error);
+      }
+    }
+  }
   return values;
 }
 
 int64_t Redis::now() {
-  return static_cast<int64_t>(
-      parse_number(command({"TIME"}).items.at(0).text.value_or("")).value_or(0));
+  const RedisReply time = command({"TIME"});
+  return static_cast<int64_t>(std::min<uint64_t>(
+      parse_number(item_of(time, 0, m_first).text.value_or("")).value_or(0), INT64_MAX));
 }
 
 } // namespace capsctl

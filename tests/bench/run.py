@@ -10,6 +10,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import samples
 import sysroots
 from binaries import binaries
 from compiler import compiler
@@ -242,11 +243,14 @@ def hosts():
             for t in (*LIBLLVM.values(), COMGR)
         ]
         requests = ""
+        kinds = "900 906 908 90a 942 950 1030 1031 1100 1103 1151 1201".split()
         for number in range(10_000):
+            record = records[number % 97 % 4]
+            gpu = dict.fromkeys(("target", "targetId"), f"gfx{kinds[number % len(kinds)]}")
             words = [
                 "SET",
                 f"libcaps:1:host:builder-{number}",
-                json.dumps(records[number % 97 % 4]),
+                json.dumps(record | {"devices": [record["devices"][0] | gpu]}),
             ]
             requests += "*3\r\n" + "".join(f"${len(word)}\r\n{word}\r\n" for word in words)
         redis("--pipe", input=requests)
@@ -254,6 +258,14 @@ def hosts():
         within(
             work,
             processes([CAPSCTL, "fleet", "--drift"], runs=3, rounds=1, worst_status=1)[0],
+            "the limit",
+            1,
+            1,
+        )
+        program = samples.library("libkernels.so", samples.hip("gfx90a gfx942 gfx1100"))
+        within(
+            "`fleet --runs`, the same hosts, with 12 kinds of GPU",
+            processes([CAPSCTL, "fleet", "--runs", program], runs=3, rounds=1)[0],
             "the limit",
             1,
             1,

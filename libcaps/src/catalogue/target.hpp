@@ -69,6 +69,11 @@ bool is_processor_name(std::string_view name);
 // Orders names by generation: gfx90a, gfx942, gfx1010.
 bool precedes(std::string_view a, std::string_view b);
 
+// Whether `all` includes this processor where a toolchain knows it.
+inline bool is_among_all(std::string_view processor) {
+  return !precedes(processor, "gfx800") && !processor.ends_with("-generic");
+}
+
 // The message for a key whose value is k_unknown, with the reason.
 std::string why_not_known(const Key& key, const Target& target);
 
