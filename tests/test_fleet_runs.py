@@ -71,6 +71,7 @@ def test_a_record_that_cannot_tell_is_no_yes_and_no_no(redis, tmp_path):
     sure = {"no clang": True, "other": False}
     assert verdicts("gfx1100", status=3) == doubtful | sure | {"newer": False}
     assert verdicts("gfx11-generic", status=3) == doubtful | sure | {"newer": None}
+    assert "'torn': not all" in capsctl("fleet", "--device", "gfx942", status=3).stderr
     redis("SET", "libcaps:1:host:damaged", "{")
     assert "'damaged'" in capsctl("fleet", "--runs", "k.o", status=3).stderr
 

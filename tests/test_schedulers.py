@@ -101,7 +101,7 @@ def test_a_host_with_no_gpu(tmp_path):
 def test_files_out_of_the_runtimes_order_get_a_warning(tmp_path):
     root = make_sysroot(tmp_path / "root", CPU, IGPU, RX7900)
     (warning,) = result("devices", "--format", "gres", "--sysroot", root)["warnings"]
-    assert "ConstrainDevices" in warning
+    assert "increasing order" in warning
 
 
 @pytest.mark.unsanitized

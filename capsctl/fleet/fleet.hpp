@@ -20,6 +20,9 @@ Partial<api::FleetResult> report_fleet(Redis& redis, Context& context,
 // Hosts, by the reason that nothing can be said of them.
 using Unanswered = ByName<Strings>;
 
+// Why the host may have GPUs that its record does not list; empty if the list is whole.
+std::string doubt_about_gpus(const api::Host& host);
+
 // Leaves in the result only the hosts whose GPUs can run the request's binaries, and says why the
 // others cannot. Only the GPUs that `is_wanted` lets through are judged.
 using DeviceFilter = std::function<bool(const api::DeviceCount&)>;

@@ -78,7 +78,9 @@ RedisConnection::RedisConnection(const RedisSettings& settings, RedisAddress add
   if (code == CURLE_PEER_FAILED_VERIFICATION && m_address.host != settings.address.host) {
     code = connect(settings.address.host);
   }
-  if (code == CURLE_SSL_CERTPROBLEM || code == CURLE_SSL_CACERT_BADFILE) {
+  // Newer releases of libcurl call a key that does not fit its certificate a bad argument.
+  if (code == CURLE_SSL_CERTPROBLEM || code == CURLE_SSL_CACERT_BADFILE ||
+      (code == CURLE_BAD_FUNCTION_ARGUMENT && !settings.certificate.empty())) {
     throw Error(CAPS_BAD_INPUT, "a certificate or key for Redis cannot be used: {}",
                 reason_for(code));
   }

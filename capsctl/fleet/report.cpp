@@ -1,5 +1,6 @@
 // Anyone who can write to Redis can write these records, so none is taken to be well formed.
 #include "catalogue/products.hpp"
+#include "devices/topology.hpp"
 #include "fleet/answers.hpp"
 #include "model/json.hpp"
 
@@ -24,6 +25,19 @@ DeviceFilter device_filter(const std::string& text) {
            (device.name ? contains(lower(*device.name), wanted)
                         : std::ranges::count(targets, device.target.value_or("")) > 0);
   };
+}
+
+std::string why_unlisted(const api::Host& host) {
+  if (host.unlisted_devices) {
+    return host.unlisted_devices->empty() ? "" : host.unlisted_devices->front();
+  }
+  // 0.1.0 has the driver's problems among the toolchains', and says nothing of hidden GPUs.
+  for (const std::string& problem : host.problems) {
+    if (contains(problem, k_topology_folder)) {
+      return problem;
+    }
+  }
+  return host.driver && host.devices.empty() ? "it has the driver, but the record lists none" : "";
 }
 
 // Adds every host to the result. Returns the names of those whose records are damaged.
@@ -55,13 +69,19 @@ Error no_answer_for(const Strings& hosts, const std::string& reason) {
 
 } // namespace
 
+std::string doubt_about_gpus(const api::Host& host) {
+  const std::string reason = why_unlisted(host);
+  return reason.empty() ? "" : "not all of its GPUs were read: " + printable(reason);
+}
+
 Partial<api::FleetResult> report_fleet(Redis& redis, Context& context,
                                        const api::FleetRequest& request) {
   PublishedAnswers published(redis, request);
   const DeviceFilter is_wanted = device_filter(request.device);
   Partial<api::FleetResult> result;
   Unanswered unanswered;
-  const bool needs_every_host = request.drift || published.has_filters() || !request.runs.empty();
+  const bool needs_every_host =
+      request.drift || published.has_filters() || !request.runs.empty() || !request.device.empty();
   for (const std::string& name :
        read_hosts(redis, request.quiet_after.value_or(k_usual_quiet_after), result)) {
     if (needs_every_host) {
@@ -72,6 +92,9 @@ Partial<api::FleetResult> report_fleet(Redis& redis, Context& context,
   }
   std::erase_if(result.value.hosts, [&](const api::Host& host) {
     const bool has_device = request.device.empty() || std::ranges::any_of(host.devices, is_wanted);
+    if (const std::string doubt = has_device ? "" : doubt_about_gpus(host); !doubt.empty()) {
+      unanswered[doubt].push_back(host.host);
+    }
     return !has_device || !published.can_build(host, unanswered);
   });
   if (!request.runs.empty()) {

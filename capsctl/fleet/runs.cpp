@@ -1,6 +1,5 @@
 // `fleet --runs`: the binaries are read once, and judged once for each distinct GPU of the fleet.
 #include "binaries/code_choice.hpp"
-#include "devices/topology.hpp"
 #include "fleet/fleet.hpp"
 #include "queries/binaries/read.hpp"
 
@@ -29,24 +28,8 @@ std::string id_of(const api::DeviceCount& device) {
   return is_gpu ? target.value().name() : "";
 }
 
-std::string why_unlisted(const api::Host& host) {
-  if (host.unlisted_devices) {
-    return host.unlisted_devices->empty() ? "" : host.unlisted_devices->front();
-  }
-  // 0.1.0 has the driver's problems among the toolchains', and says nothing of hidden GPUs.
-  for (const std::string& problem : host.problems) {
-    if (contains(problem, k_topology_folder)) {
-      return problem;
-    }
-  }
-  return host.driver && host.devices.empty() ? "it has the driver, but the record lists none" : "";
-}
-
 RecordedGpus recorded_gpus(const api::Host& host, const DeviceFilter& is_wanted) {
-  RecordedGpus gpus;
-  if (const std::string reason = why_unlisted(host); !reason.empty()) {
-    gpus.doubt = "not all of its GPUs were read: " + printable(reason);
-  }
+  RecordedGpus gpus{.doubt = doubt_about_gpus(host)};
   for (const api::DeviceCount& device : host.devices) {
     if (!is_wanted(device)) {
       continue;

@@ -130,8 +130,9 @@ std::string gres_lines(const api::DevicesResult& host, Strings& warnings) {
                         gres_type(device), *device.render_node);
   }
   if (!std::ranges::is_sorted(host.devices, {}, &api::Device::render_node)) {
-    warnings.emplace_back("the runtime's order of the GPUs is not that of their files, so Slurm's "
-                          "ROCR_VISIBLE_DEVICES is right only with ConstrainDevices=yes");
+    warnings.emplace_back(
+        "the lines are in the order by which ROCR_VISIBLE_DEVICES counts, which here is not the "
+        "increasing order of files that Slurm asks for; check which GPU a job gets");
   }
   return text;
 }
