@@ -21,6 +21,7 @@ worker_sources = files(
   'gpu_libraries.cpp',
   'job_server.cpp',
   'main.cpp',
+  'parallel.cpp',
   'tarball.cpp',
 )
 

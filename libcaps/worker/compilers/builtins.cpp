@@ -4,6 +4,7 @@
 #include "compilers/builtins.hpp"
 
 #include "catalogue/builtins.hpp"
+#include "parallel.hpp"
 #include "toolchain/compiler.hpp"
 
 #include <algorithm>
@@ -62,7 +63,8 @@ public:
     std::vector<CallBatch> batches = first_batches();
     while (!batches.empty()) {
       std::vector<std::vector<CallBatch>> left(batches.size());
-      for_each_in_parallel(batches.size(), [&](size_t at) { left[at] = judge(batches[at]); });
+      in_parallel(batches.size(), most_compilers(),
+                  [&](size_t at) { left[at] = judge(batches[at]); });
       batches.clear();
       for (const std::vector<CallBatch>& some : left) {
         std::ranges::copy_if(some, std::back_inserter(batches), std::not_fn(&CallBatch::empty));

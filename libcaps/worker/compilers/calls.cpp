@@ -1,6 +1,7 @@
 #include "compilers/calls.hpp"
 
 #include "catalogue/builtins.hpp"
+#include "parallel.hpp"
 #include "support/file.hpp"
 #include "toolchain/compiler.hpp"
 
@@ -105,7 +106,7 @@ Calls CallFormer::form(const Strings& names) {
     }
   }
   const size_t parts = (fresh.size() + k_calls_per_run - 1) / k_calls_per_run;
-  for_each_in_parallel(parts, [&](size_t part) {
+  in_parallel(parts, most_compilers(), [&](size_t part) {
     const size_t start = fresh.size() * part / parts;
     const auto calls = std::span(fresh).subspan(start, (fresh.size() * (part + 1) / parts) - start);
     read_signatures(calls);

@@ -19,10 +19,6 @@ namespace {
 constexpr size_t k_most_messages = 10'000;
 constexpr size_t k_longest_log = size_t{16} << 20;
 
-// With ROCm's headers each takes 70 MB beside the libraries that they share, and a worker with its
-// compilers must stay under 300 MB.
-size_t most_compilers() { return std::min<size_t>(usable_processors(), 3); }
-
 // Counts the compilers of all jobs together.
 class CompilerSlots {
 public:
@@ -119,6 +115,10 @@ void run_to_end(const Strings& command, const Strings& variables, const Fd& in, 
 
 } // namespace
 
+// With ROCm's headers each takes 70 MB beside the libraries that they share, and a worker with its
+// compilers must stay under 300 MB.
+size_t most_compilers() { return std::min<size_t>(usable_processors(), 3); }
+
 bool ClangRun::finished() const {
   return WIFEXITED(status) && WEXITSTATUS(status) <= 1 && !contains(log, "Stack dump:");
 }
@@ -201,23 +201,6 @@ bool is_gpu_object(std::string_view bytes) {
 Strings operator+(Strings words, const Strings& more) {
   words.insert(words.end(), more.begin(), more.end());
   return words;
-}
-
-void for_each_in_parallel(size_t count, const std::function<void(size_t)>& action) {
-  std::atomic<size_t> next = 0;
-  const auto work = [&] {
-    for (size_t index = next++; index < count; index = next++) {
-      action(index);
-    }
-  };
-  std::vector<std::future<void>> helpers;
-  while (helpers.size() + 1 < std::min(count, most_compilers())) {
-    helpers.push_back(std::async(work));
-  }
-  work();
-  for (std::future<void>& helper : helpers) {
-    helper.get();
-  }
 }
 
 } // namespace libcaps

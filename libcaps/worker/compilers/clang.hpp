@@ -3,8 +3,6 @@
 
 #include "model/compiler_answers.hpp"
 
-#include <functional>
-
 namespace libcaps {
 
 struct ClangRun {
@@ -46,7 +44,7 @@ bool is_gpu_object(std::string_view bytes);
 
 Strings operator+(Strings words, const Strings& more);
 
-// Calls `action` with each number below `count`, on as many threads as compilers may run at once.
-void for_each_in_parallel(size_t count, const std::function<void(size_t)>& action);
+// How many may run at once.
+size_t most_compilers();
 
 } // namespace libcaps

@@ -1,6 +1,7 @@
 #include "compilers/trials.hpp"
 
 #include "compilers/outputs.hpp"
+#include "parallel.hpp"
 #include "support/scratch.hpp"
 #include "toolchain/compiler.hpp"
 
@@ -222,7 +223,7 @@ private:
 std::vector<Result<Compilation>> judge_flags(const Clang& clang, const Target& target, bool wave64,
                                              const Strings& flags) {
   std::vector<Result<ClangRun>> runs(flags.size() + 2, ClangRun());
-  for_each_in_parallel(runs.size(), [&](size_t at) {
+  in_parallel(runs.size(), most_compilers(), [&](size_t at) {
     runs[at] = at < flags.size() ? attempt([&] {
       return try_flag(clang, target, wave64, split_command_line(flags[at]));
     })

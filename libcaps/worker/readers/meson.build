@@ -3,6 +3,7 @@ parser_dependencies = [base, dependency('libelf'), dependency('libzstd'), depend
   dependency('liblzma'), dependency('libarchive').partial_dependency(compile_args: true)]
 parsers = declare_dependency(include_directories: '..', dependencies: parser_dependencies,
   link_with: static_library('caps-parsers',
+    '../parallel.cpp',
     'archives.cpp',
     'bundles.cpp',
     'code_object.cpp',

@@ -2,6 +2,7 @@
 
 #include "binaries/code_choice.hpp"
 #include "binaries/reader_protocol.hpp"
+#include "parallel.hpp"
 #include "readers/code_object.hpp"
 #include "readers/unpack.hpp"
 #include "support/process.hpp"
@@ -9,7 +10,6 @@
 #include <algorithm>
 #include <atomic>
 #include <cxxabi.h>
-#include <future>
 #include <mutex>
 #include <unistd.h>
 
@@ -18,27 +18,9 @@ namespace {
 
 constexpr size_t k_most_threads = 8;
 
-// Calls work(0) to work(count - 1), and starts a thread only for each `per_thread` of them.
-void in_parallel(size_t count, size_t per_thread, const std::function<void(size_t)>& work) {
-  std::atomic<size_t> next = 0;
-  const auto take_turns = [&] {
-    try {
-      for (size_t index = next++; index < count; index = next++) {
-        work(index);
-      }
-    } catch (...) {
-      next = count;
-      throw;
-    }
-  };
-  std::vector<std::future<void>> others;
-  while (others.size() + 1 < std::min({count / per_thread, usable_processors(), k_most_threads})) {
-    others.push_back(std::async(std::launch::async | std::launch::deferred, take_turns));
-  }
-  take_turns();
-  for (std::future<void>& other : others) {
-    other.get();
-  }
+// A thread is started only for each `per_thread` of the items.
+size_t threads_for(size_t items, size_t per_thread) {
+  return std::min({items / per_thread, usable_processors(), k_most_threads});
 }
 
 std::string demangled(const std::string& symbol) {
@@ -112,7 +94,7 @@ uint32_t FileBuilder::name_number(std::string_view symbol) {
 void FileBuilder::read_kernels() {
   const std::vector<Waiting> all = std::exchange(m_waiting, {});
   std::mutex mutex;
-  in_parallel(all.size(), 4, [&](size_t index) {
+  in_parallel(all.size(), threads_for(all.size(), 4), [&](size_t index) {
     const Waiting& waiting = all[index];
     CodeObject& code = file.bundles[waiting.bundle].code[waiting.code];
     std::vector<NamedKernel> kernels = kernels_of(waiting.image, code.target);
@@ -137,7 +119,8 @@ void FileBuilder::drop_bundles_after(size_t count) {
 // A name can be made to grow without end as it is demangled, so that is done in this process too.
 void FileBuilder::demangle_names() {
   std::atomic<uint64_t> bytes = m_name_bytes;
-  in_parallel(file.kernel_names.size(), 1000, [&](size_t index) {
+  const size_t count = file.kernel_names.size();
+  in_parallel(count, threads_for(count, 1000), [&](size_t index) {
     KernelName& name = file.kernel_names[index];
     if (bytes < k_most_name_bytes) { // the rest stay mangled, which is better than no answer
       name.demangled = demangled(name.symbol);
