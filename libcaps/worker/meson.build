@@ -22,6 +22,7 @@ worker_sources = files(
   'job_server.cpp',
   'main.cpp',
   'parallel.cpp',
+  'program.cpp',
   'tarball.cpp',
 )
 

@@ -1,13 +1,11 @@
 // caps-reader: the process in which strangers' files are parsed. It is apart from caps-worker so
-// that neither loads the other's libraries. Its descriptor 3 is a socket to its host, and its
-// arguments are the catalogue's hash, the time limit and the targets whose kernels are wanted.
-#include "config.hpp"
+// that neither loads the other's libraries. Its own arguments are the time limit and the
+// targets whose kernels are wanted.
+#include "program.hpp"
 #include "readers/file_system.hpp"
 #include "support/process.hpp"
 
 #include <csignal>
-#include <cstdio>
-#include <sys/resource.h>
 #include <unistd.h>
 
 namespace {
@@ -17,13 +15,6 @@ using namespace libcaps;
 // The parsers' own limits keep what is touched under 300 MB. This one counts untouched pages too.
 constexpr rlim_t k_most_address_space = rlim_t{512} << 20;
 constexpr Duration k_progress_interval{200};
-
-void lower_limit(decltype(RLIMIT_CORE) resource, rlim_t most) {
-  rlimit limit{};
-  getrlimit(resource, &limit);
-  limit.rlim_cur = limit.rlim_max = std::min(limit.rlim_max, most);
-  setrlimit(resource, &limit);
-}
 
 void leave_on_bus_error(int /*signal*/) {
   constexpr std::string_view words = "the file shrank or failed while it was read\n";
@@ -62,28 +53,12 @@ void serve(Duration time_limit, const Strings& kernel_targets) {
 }
 
 void run(const Strings& arguments) {
-  if (arguments.size() < 2) {
-    throw Error(CAPS_BAD_INPUT, "caps-reader is a part of libcaps, and is not run by hand");
-  }
-  if (arguments[0] != k_catalogue_hash) {
-    throw Error(CAPS_BAD_INPUT, "libcaps was upgraded while this program ran; restart the program");
-  }
-  lower_limit(RLIMIT_CORE, 0);
-  if (!k_sanitized) { // a sanitizer's shadow memory counts against the limit
-    lower_limit(RLIMIT_DATA, k_most_address_space);
-  }
+  check_host("caps-reader", arguments);
+  lower_limit(RLIMIT_DATA, k_most_address_space);
   (void)signal(SIGBUS, leave_on_bus_error);
   serve(Duration(parse_number(arguments[1]).value_or(0)), {arguments.begin() + 2, arguments.end()});
 }
 
 } // namespace
 
-int main(int argc, char** argv) {
-  try {
-    run({argv + 1, argv + argc});
-    return 0;
-  } catch (const std::exception& error) {
-    (void)fprintf(stderr, "%s\n", error.what());
-    return 2;
-  }
-}
+int main(int argc, char** argv) { return run_program(argc, argv, run); }

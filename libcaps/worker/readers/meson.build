@@ -16,4 +16,4 @@ parsers = declare_dependency(include_directories: '..', dependencies: parser_dep
     'reading.cpp',
     'unpack.cpp',
     include_directories: '..', dependencies: parser_dependencies))
-reader_sources = files('main.cpp')
+reader_sources = files('../program.cpp', 'main.cpp')
