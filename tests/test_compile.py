@@ -90,6 +90,13 @@ def test_a_flag_that_only_draws_a_warning_about_the_processor_is_ignored():
     assert statuses("gfx1100", "-mxnack", toolchain=CLANG_23) == {"-mxnack": "ignored"}
 
 
+@unsanitized
+def test_a_snippet_becomes_an_object_whatever_stage_a_flag_names():
+    source = '__global__ void k() { asm("v_mfma_f32_4x4x1f32 a[0:3], v0, v1, a[0:3]"); }'
+    found = compiled("gfx90a,gfx1100", source, "-fsyntax-only", status=1)
+    assert [found[target]["compiles"] for target in ("gfx90a", "gfx1100")] == [True, False]
+
+
 def test_no_output_reaches_the_users_folders(tmp_path):
     Path("kept").write_text("mine")
     Path("outputs.rsp").write_text("-MD -MF 'kept'\n")

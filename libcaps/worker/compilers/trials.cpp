@@ -35,13 +35,25 @@ bool saves_temporaries(const std::string& flag) {
   return flag.starts_with("-save-temps") || flag.starts_with("--save-temps");
 }
 
+// With one of these, the driver stops before it has made an object.
+bool stops_early(std::string_view flag) {
+  constexpr auto k_flags = std::to_array<std::string_view>(
+      {"-E", "--preprocess", "-M", "--dependencies", "-MM", "--user-dependencies", "-fsyntax-only",
+       "--analyze", "--precompile", "-emit-ast", "-S", "--assemble"});
+  return std::ranges::count(k_flags, flag) > 0;
+}
+
 // Each run has a folder of its own for all that it writes.
 class Workspace {
 public:
-  explicit Workspace(const Strings& user_flags)
-      : m_flags(with_outputs_in(m_scratch.path(), m_object, user_flags)) {
-    // The stage is ours to choose, and clang would call a second choice unused.
-    std::erase_if(m_flags, [](const std::string& flag) { return flag == "-c" || flag == "-S"; });
+  explicit Workspace(const Strings& user_flags) {
+    // The stage is ours to choose, so a flag that chooses one is left out.
+    for (std::string& flag : with_outputs_in(m_scratch.path(), m_object, user_flags)) {
+      const bool is_value = !m_flags.empty() && forwards_next(m_flags.back());
+      if (is_value || (flag != "-c" && !stops_early(flag))) {
+        m_flags.push_back(std::move(flag));
+      }
+    }
   }
 
   Strings& flags() { return m_flags; }
