@@ -65,6 +65,10 @@ def test_each_flag_is_accepted_ignored_or_refused():
         "-mfoo": "refused",
         "-mllvm -amdgpu-foo": "refused",
         "-mcode-object-version=3": "refused",
+        "--help": "refused",
+        "-E": "refused",
+        "-c": "accepted",
+        "-Xlinker -E": "ignored",
         "-mllvm": "refused",
     }
     assert statuses("gfx942", *expected) == expected

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <array>
 #include <sys/stat.h>
+#include <sys/wait.h>
 
 namespace libcaps {
 namespace {
@@ -52,11 +53,14 @@ public:
       const bool is_value = !m_flags.empty() && forwards_next(m_flags.back());
       if (is_value || (flag != "-c" && !stops_early(flag))) {
         m_flags.push_back(std::move(flag));
+      } else if (flag != "-c") {
+        m_would_stop_early = true;
       }
     }
   }
 
   Strings& flags() { return m_flags; }
+  [[nodiscard]] bool would_stop_early() const { return m_would_stop_early; }
 
   // The user's flags come last, so that one which lacks its value cannot take a word of ours. The
   // run's output is the object file.
@@ -87,6 +91,7 @@ private:
   ScratchFolder m_scratch{absolute_path(temporary_folder())};
   std::string m_object = m_scratch.path() + "/trial.o";
   Strings m_flags;
+  bool m_would_stop_early = false;
 };
 
 ClangRun try_flag(const Clang& clang, const Target& target, bool wave64, const Strings& words) {
@@ -103,6 +108,12 @@ ClangRun try_flag(const Clang& clang, const Target& target, bool wave64, const S
   Strings arguments = bare_hip_arguments(target, wave64);
   ClangRun run =
       workspace.run(clang, arguments + action + Strings{"-"}, k_trial_kernel, !has_targets);
+  // A flag such as --help succeeds too, but no build can use it.
+  const bool makes_nothing = workspace.would_stop_early() || (!has_targets && run.output.empty());
+  if (run.succeeded() && makes_nothing && !words.empty()) {
+    run.status = W_EXITCODE(1, 0);
+    run.messages.push_back({"", 0, "error", "with this flag the compiler makes no object"});
+  }
   // A build has a host pass too, which may use what the device pass does not, such as -MF.
   const auto is_unused = [](const CompilerMessage& message) {
     return message.severity == "warning" &&
