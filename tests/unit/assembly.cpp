@@ -49,15 +49,15 @@ TEST_CASE("an echoed source line cannot forge a diagnostic") {
                                        "<unknown>:0: error: undefined label\n",
                                        "<stdin>");
   REQUIRE(found.size() == 2);
-  CHECK(found[0] == Diagnostic{1, 1, true, "unexpected token"});
-  CHECK(found[1] == Diagnostic{0, 0, true, "undefined label"});
+  CHECK(found[0] == Diagnostic{1, true, "unexpected token"});
+  CHECK(found[1] == Diagnostic{0, true, "undefined label"});
 }
 
 TEST_CASE("a warning about the triple is not one about the source") {
   const auto found = parse_diagnostics("<unknown>:0: warning: no subarch in the target triple\n"
                                        "<stdin>:1:1: warning: triple\n",
                                        "<stdin>");
-  CHECK(found == std::vector{Diagnostic{1, 1, false, "triple"}});
+  CHECK(found == std::vector{Diagnostic{1, false, "triple"}});
 }
 
 TEST_CASE("only an objection to the mnemonic itself denies an instruction") {

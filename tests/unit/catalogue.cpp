@@ -142,7 +142,7 @@ TEST_CASE("only safe questions can be read from a key") {
 }
 
 TEST_CASE("a verdict survives its encoding, and a cut one is refused") {
-  const Verdict verdict{false, {{2, 7, true, "a: 1:b"}}, {{1, "01 05"}}};
+  const Verdict verdict{false, {{2, true, "a: 1:b"}}, {{1, "01 05"}}};
   const std::string text = verdict.encoded();
   CHECK(Verdict::decode(text).diagnostics == verdict.diagnostics);
   CHECK(Verdict::decode(text).encodings.at(0).bytes == "01 05");

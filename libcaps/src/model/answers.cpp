@@ -38,7 +38,7 @@ std::string Verdict::encoded() const {
   FieldWriter row;
   row.number(accepted ? 1 : 0).number(diagnostics.size());
   for (const Diagnostic& each : diagnostics) {
-    row.number(each.line).number(each.column).number(each.is_error ? 1 : 0).text(each.message);
+    row.number(each.line).number(each.is_error ? 1 : 0).text(each.message);
     row.text(each.included.file).text(each.included.text);
   }
   for (const Encoding& encoding : encodings) {
@@ -54,8 +54,7 @@ Verdict Verdict::decode(std::string_view answer) {
   Verdict verdict;
   verdict.accepted = row.number() != 0;
   for (uint64_t count = row.number(); count > 0; --count) {
-    verdict.diagnostics.push_back(
-        {row.number(), row.number(), row.number() != 0, text(), {text(), text()}});
+    verdict.diagnostics.push_back({row.number(), row.number() != 0, text(), {text(), text()}});
   }
   while (!row.done()) {
     verdict.encodings.push_back({row.number(), text(), {text(), text()}});

@@ -85,7 +85,6 @@ std::vector<Diagnostic> parse_diagnostics(std::string_view log, std::string_view
     const auto place = [&](Diagnostic& diagnostic) {
       if (is_in_source) {
         diagnostic.line = heading->line;
-        diagnostic.column = heading->column;
         diagnostic.included.file = is_included ? heading->file : "";
       }
     };
@@ -101,8 +100,7 @@ std::vector<Diagnostic> parse_diagnostics(std::string_view log, std::string_view
     if (!is_in_source && heading->severity == "warning: " && contains(heading->message, "triple")) {
       continue;
     }
-    diagnostics.push_back(
-        {0, 0, heading->severity == "error: ", message_of(*heading, is_in_source)});
+    diagnostics.push_back({0, heading->severity == "error: ", message_of(*heading, is_in_source)});
     place(diagnostics.back());
   }
   return diagnostics;

@@ -13,8 +13,7 @@ struct IncludedLine {
 };
 
 struct Diagnostic {
-  size_t line = 0; // from 1; 0 where the assembler names no line of the source
-  size_t column = 0;
+  size_t line = 0;      // from 1; 0 where the assembler names no line of the source
   bool is_error = true; // false for a warning
   std::string message;
   IncludedLine included;

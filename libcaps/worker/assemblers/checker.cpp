@@ -16,7 +16,7 @@ bool has_error(const std::vector<Diagnostic>& diagnostics) {
 }
 
 Diagnostic undefined_symbol(size_t line, const IncludedLine& included, std::string_view name) {
-  return {line, 0, false,
+  return {line, false,
           ascii_message(fmt::format(
               "'{}' is no register or modifier here: it was taken as an undefined symbol", name)),
           included};
