@@ -1,4 +1,5 @@
-// The main thread only listens, so it notices that the host has gone even while an assembler spins.
+// One thread listens for jobs, and others run them. The main thread only watches the socket, so it
+// notices that the host has gone even while an assembler spins.
 #include "job_server.hpp"
 
 #include "assemblers/job_runner.hpp"
@@ -7,6 +8,8 @@
 #include <condition_variable>
 #include <csignal>
 #include <deque>
+#include <malloc.h>
+#include <poll.h>
 #include <thread>
 #include <unistd.h>
 
@@ -20,23 +23,35 @@ public:
   JobServer(std::string toolchain, std::string fingerprint)
       : m_toolchain(std::move(toolchain)), m_fingerprint(std::move(fingerprint)) {}
 
+  [[noreturn]] void serve(Duration idle_limit) {
+    std::thread([this, idle_limit] { listen(idle_limit); }).detach();
+    while (!wait_for(Child::k_socket, POLLRDHUP, k_never)) {}
+    const std::lock_guard lock(m_mutex);
+    end();
+  }
+
+private:
   [[noreturn]] void listen(Duration idle_limit) {
-    std::string message;
     while (true) {
+      std::string message;
       const Transfer result = m_channel.receive(message, Clock::now() + idle_limit);
-      const std::lock_guard lock(m_mutex);
+      std::unique_lock lock(m_mutex);
       if (result == Transfer::done) {
-        enqueue(Job::decode(message));
+        Job job = Job::decode(std::exchange(message, {}));
+        ++m_unanswered;
+        if (job.round_size == 1) { // nothing more will come, so no other thread need be woken
+          run(job, lock);
+        } else {
+          enqueue(std::move(job));
+        }
       } else if (result == Transfer::closed || m_unanswered == 0) {
         end();
       }
     }
   }
 
-private:
   void enqueue(Job job) {
     m_jobs.push_back(std::move(job));
-    ++m_unanswered;
     if (m_threads == 0) {
       start_thread();
     } else if (m_runner) {
@@ -49,7 +64,7 @@ private:
     // comgr gets one thread, since it takes a global lock and reports some errors on stderr.
     const size_t most = m_is_comgr ? 1 : std::min(usable_processors(), k_most_threads);
     try {
-      while (m_threads < std::min(most, m_unanswered)) {
+      while (!m_jobs.empty() && m_threads < std::min(most, m_unanswered)) {
         start_thread();
       }
     } catch (const std::system_error&) { // NOLINT(bugprone-empty-catch): one thread is enough
@@ -67,15 +82,20 @@ private:
       m_arrived.wait(lock, [this] { return !m_jobs.empty(); });
       const Job job = std::move(m_jobs.front());
       m_jobs.pop_front();
-      lock.unlock();
-      const std::string reply = answer(job).encoded();
-      {
-        const std::lock_guard sending(m_send_mutex);
-        (void)m_channel.send(reply, k_never);
-      }
-      lock.lock();
-      --m_unanswered;
+      run(job, lock);
     }
+  }
+
+  // The lock is released meanwhile.
+  void run(const Job& job, std::unique_lock<std::mutex>& lock) {
+    lock.unlock();
+    const std::string reply = answer(job).encoded();
+    {
+      const std::lock_guard sending(m_send_mutex);
+      (void)m_channel.send(reply, k_never);
+    }
+    lock.lock();
+    --m_unanswered;
   }
 
   JobReply answer(const Job& job) {
@@ -134,7 +154,12 @@ void serve_jobs(const std::string& toolchain, const std::string& fingerprint, Du
   pthread_attr_init(&attributes);
   pthread_attr_setstacksize(&attributes, size_t{8} << 20);
   pthread_setattr_default_np(&attributes);
-  JobServer(toolchain, fingerprint).listen(idle_limit);
+  // Each run of LLVM allocates and frees about a megabyte. By default that would go back to the
+  // kernel each time, and faulting it in again would take longer than the run.
+  mallopt(M_MMAP_THRESHOLD, 2 << 20);
+  mallopt(M_TRIM_THRESHOLD, 8 << 20);
+  mallopt(M_TOP_PAD, 2 << 20);
+  JobServer(toolchain, fingerprint).serve(idle_limit);
 }
 
 } // namespace libcaps

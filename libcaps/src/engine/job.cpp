@@ -6,17 +6,23 @@ namespace libcaps {
 
 std::string Job::encoded() const {
   FieldWriter row;
-  row.number(number).number(static_cast<uint64_t>(kind)).text(target).number(wave64 ? 1 : 0);
+  row.number(number).number(round_size);
+  row.number(static_cast<uint64_t>(kind)).text(target).number(wave64 ? 1 : 0);
   return row.texts(texts).text(toolchain.encoded()).text(folder).text(options.encoded()).take();
 }
 
 Job Job::decode(std::string_view message) {
   FieldReader row(message);
   const auto text = [&row] { return std::string(row.text()); };
-  return {row.number(), static_cast<Question::Kind>(row.number()),
-          text(),       row.number() != 0,
-          row.texts(),  Description::decode(row.text()),
-          text(),       AssemblerOptions::decode(row.text())};
+  return {row.number(),
+          row.number(),
+          static_cast<Question::Kind>(row.number()),
+          text(),
+          row.number() != 0,
+          row.texts(),
+          Description::decode(row.text()),
+          text(),
+          AssemblerOptions::decode(row.text())};
 }
 
 std::string JobReply::encoded() const {

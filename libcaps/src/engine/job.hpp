@@ -10,6 +10,7 @@ namespace libcaps {
 // Questions that differ only in their text.
 struct Job {
   uint64_t number = 0;
+  uint64_t round_size = 0; // how many jobs the host sends before it waits for all their replies
   Question::Kind kind = Question::Kind::description;
   std::string target;
   bool wave64 = false;

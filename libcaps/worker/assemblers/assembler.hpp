@@ -45,7 +45,8 @@ public:
   virtual Strings loaded_libraries();
 };
 
-std::unique_ptr<Assembler> load_llvm_library(const std::string& path);
+// With `is_shared`, a comgr in this process uses the library too, so its options are left alone.
+std::unique_ptr<Assembler> load_llvm_library(const std::string& path, bool is_shared = false);
 std::unique_ptr<Assembler> load_comgr(const std::string& path);
 
 // Both arguments must outlive the result. The description may be empty if only describe() and

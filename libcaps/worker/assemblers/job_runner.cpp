@@ -43,7 +43,8 @@ JobRunner::JobRunner(const std::string& path, std::string_view fingerprint)
     throw toolchain_changed(m_toolchain);
   }
   if (backend() != Backend::executable) {
-    m_library = (backend() == Backend::comgr ? load_comgr : load_llvm_library)(m_toolchain.path);
+    m_library = backend() == Backend::comgr ? load_comgr(m_toolchain.path)
+                                            : load_llvm_library(m_toolchain.path);
   }
   for (const std::string& library : m_library
                                         ? m_library->loaded_libraries()
@@ -101,7 +102,7 @@ Assembler& JobRunner::with_features(Assembler& assembler, const Mode& mode, cons
   }
   if (const ToolchainFile* file = m_toolchain.llvm_library(); is_comgr && file != nullptr) {
     if (!m_comgr_llvm) {
-      m_comgr_llvm = load_llvm_library(file->path);
+      m_comgr_llvm = load_llvm_library(file->path, true);
     }
     if (takes_features(*m_comgr_llvm, mode)) {
       return *m_comgr_llvm;

@@ -8,7 +8,10 @@
 #include <llvm-c/Core.h>
 #include <llvm-c/Disassembler.h>
 #include <llvm-c/IRReader.h>
+#include <llvm-c/Support.h>
 #include <llvm-c/TargetMachine.h>
+#include <mutex>
+#include <shared_mutex>
 #include <unistd.h>
 
 namespace libcaps {
@@ -33,6 +36,7 @@ struct LlvmApi {
   CAPS_IMPORT(LLVMGetDiagInfoSeverity);
   CAPS_IMPORT(LLVMGetTargetFromTriple);
   CAPS_IMPORT(LLVMModuleCreateWithNameInContext);
+  CAPS_IMPORT(LLVMParseCommandLineOptions);
   CAPS_IMPORT(LLVMSetModuleInlineAsm2);
   CAPS_IMPORT(LLVMSetTarget);
   CAPS_IMPORT(LLVMSetTargetMachineAsmVerbosity);
@@ -65,9 +69,46 @@ struct DiagnosticLog {
   }
 };
 
+// To emit a module, LLVM first sets up all the passes of its code generator, which takes three
+// times as long as assembling a line does. Inline assembly needs none of them, and an option leaves
+// them out. That option holds for the whole process, so the two kinds of run take turns.
+class PassSwitch {
+public:
+  // Naming a pass that does not exist would be fatal.
+  PassSwitch(const LlvmApi& api, bool may_set_options)
+      : m_api(api),
+        m_works(may_set_options && api.library.find("_ZN4llvm15FuncletLayoutIDE") != nullptr) {}
+
+  // The choice holds for as long as the lock does.
+  std::shared_lock<std::shared_mutex> choose(bool needs_passes) {
+    std::shared_lock running(m_mutex);
+    while (m_works && m_has_passes != needs_passes) {
+      running.unlock();
+      set(needs_passes);
+      running.lock();
+    }
+    return running;
+  }
+
+private:
+  void set(bool has_passes) {
+    const std::lock_guard alone(m_mutex);
+    const std::array arguments{"caps-worker",
+                               has_passes ? "-start-after=" : "-start-after=funclet-layout"};
+    m_api.LLVMParseCommandLineOptions(arguments.size(), arguments.data(), "");
+    m_has_passes = has_passes;
+  }
+
+  const LlvmApi& m_api;
+  bool m_works;
+  std::shared_mutex m_mutex;
+  bool m_has_passes = true;
+};
+
 class LlvmLibrary final : public Assembler {
 public:
-  explicit LlvmLibrary(const std::string& path) : m_api{SharedLibrary(path, CAPS_NO_TOOLCHAIN)} {
+  LlvmLibrary(const std::string& path, bool is_shared)
+      : m_api{SharedLibrary(path, CAPS_NO_TOOLCHAIN)}, m_passes(m_api, !is_shared) {
     // The headers declare these only if their own LLVM was built with the AMDGPU back end.
     for (const char* part :
          {"TargetInfo", "Target", "TargetMC", "AsmParser", "AsmPrinter", "Disassembler"}) {
@@ -96,7 +137,17 @@ public:
   }
 
   ToolResult assemble(const Mode& mode, const std::string& source) override {
-    return emit(mode, LLVMObjectFile, [&](LLVMContextRef context) {
+    // A thread keeps its last machine, since a new one takes as long as assembling a line does. One
+    // with extra features is always new, so that it complains of those that it does not know.
+    thread_local Machine machine;
+    thread_local std::string machine_key;
+    std::string key = mode.target.processor + " " + mode.features();
+    if (key != machine_key || !mode.extra_features.empty()) {
+      machine.reset();
+      machine = create_machine(mode, mode.features());
+      machine_key = std::move(key);
+    }
+    return emit(machine, LLVMObjectFile, [&](LLVMContextRef context) {
       LLVMModuleRef module = m_api.LLVMModuleCreateWithNameInContext("source", context);
       m_api.LLVMSetTarget(module, mode.triple().c_str());
       m_api.LLVMSetModuleInlineAsm2(module, source.data(), source.size());
@@ -105,7 +156,8 @@ public:
   }
 
   std::optional<ToolResult> compile(const Mode& mode, const std::string& ir) override {
-    return emit(mode, LLVMAssemblyFile, [&](LLVMContextRef context) { return parse(context, ir); });
+    return emit(create_machine(mode, mode.features()), LLVMAssemblyFile,
+                [&](LLVMContextRef context) { return parse(context, ir); });
   }
 
   Strings disassemble(const Mode& mode, const Strings& codes) override {
@@ -128,11 +180,13 @@ public:
   }
 
 private:
-  [[nodiscard]] LLVMTargetMachineRef create_machine(const Mode& mode,
-                                                    const std::string& features) const {
-    return m_api.LLVMCreateTargetMachine(
-        m_target, mode.triple().c_str(), mode.target.processor.c_str(), features.c_str(),
-        LLVMCodeGenLevelNone, LLVMRelocDefault, LLVMCodeModelDefault);
+  using Machine = std::shared_ptr<LLVMOpaqueTargetMachine>;
+
+  [[nodiscard]] Machine create_machine(const Mode& mode, const std::string& features) const {
+    return {m_api.LLVMCreateTargetMachine(
+                m_target, mode.triple().c_str(), mode.target.processor.c_str(), features.c_str(),
+                LLVMCodeGenLevelNone, LLVMRelocDefault, LLVMCodeModelDefault),
+            m_api.LLVMDisposeTargetMachine};
   }
 
   // LLVM 22 deprecated the parser that consumes its buffer, and added one that does not.
@@ -154,20 +208,17 @@ private:
     return module;
   }
 
-  ToolResult emit(const Mode& mode, LLVMCodeGenFileType type, const auto& make_module) const {
-    LLVMTargetMachineRef machine = create_machine(mode, mode.features());
+  ToolResult emit(const Machine& machine, LLVMCodeGenFileType type, const auto& make_module) {
+    const auto passes = m_passes.choose(type == LLVMAssemblyFile);
     LLVMContextRef context = m_api.LLVMContextCreate();
-    const ScopeExit dispose([&] {
-      m_api.LLVMContextDispose(context); // the context owns the module
-      m_api.LLVMDisposeTargetMachine(machine);
-    });
+    const ScopeExit dispose([&] { m_api.LLVMContextDispose(context); }); // it owns the module
     DiagnosticLog log{m_api, ""};
     m_api.LLVMContextSetDiagnosticHandler(context, DiagnosticLog::handle, &log);
-    m_api.LLVMSetTargetMachineAsmVerbosity(machine, type == LLVMAssemblyFile ? 1 : 0);
+    m_api.LLVMSetTargetMachineAsmVerbosity(machine.get(), type == LLVMAssemblyFile ? 1 : 0);
 
     char* error = nullptr;
     LLVMMemoryBufferRef buffer = nullptr;
-    if (m_api.LLVMTargetMachineEmitToMemoryBuffer(machine, make_module(context), type, &error,
+    if (m_api.LLVMTargetMachineEmitToMemoryBuffer(machine.get(), make_module(context), type, &error,
                                                   &buffer) != 0) {
       throw Error(CAPS_TOOLCHAIN_FAILED, "could not emit code: {}", m_api.take(error));
     }
@@ -190,7 +241,7 @@ private:
     const Fd reader(ends[0]);
     const Fd writer(ends[1]);
     dup2(writer.get(), STDERR_FILENO);
-    m_api.LLVMDisposeTargetMachine(create_machine(any_mode(m_triple_form), "+cpuhelp"));
+    (void)create_machine(any_mode(m_triple_form), "+cpuhelp");
     dup2(STDOUT_FILENO, STDERR_FILENO);
     std::string listing;
     read_all(reader.get(), listing, k_largest_input);
@@ -198,6 +249,7 @@ private:
   }
 
   LlvmApi m_api;
+  PassSwitch m_passes;
   LLVMTargetRef m_target = nullptr;
   TripleForm m_triple_form = TripleForm::amdgcn;
   Strings m_processors;
@@ -205,8 +257,8 @@ private:
 
 } // namespace
 
-std::unique_ptr<Assembler> load_llvm_library(const std::string& path) {
-  return std::make_unique<LlvmLibrary>(path);
+std::unique_ptr<Assembler> load_llvm_library(const std::string& path, bool is_shared) {
+  return std::make_unique<LlvmLibrary>(path, is_shared);
 }
 
 } // namespace libcaps

@@ -78,9 +78,10 @@ public:
   }
 
 private:
-  [[nodiscard]] Job job_of(const Task& task, size_t number) const {
+  [[nodiscard]] Job job_of(const Task& task, size_t number, size_t round_size) const {
     const Question& first = task.first();
     Job job{number,
+            round_size,
             first.kind,
             first.target,
             first.wave64,
@@ -114,7 +115,7 @@ private:
       const ScopeExit put_back([&] { m_pool.put_back(std::move(worker)); });
       Transfer state = Transfer::done;
       for (size_t number = 0; number < tasks.size() && state == Transfer::done; ++number) {
-        state = taken->channel.send(job_of(tasks[number], number).encoded(),
+        state = taken->channel.send(job_of(tasks[number], number, tasks.size()).encoded(),
                                     Clock::now() + m_time_limit);
       }
       // Jobs start in order, so a task's time limit counts from when all before it have finished.
