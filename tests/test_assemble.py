@@ -205,3 +205,27 @@ def test_llvm_22_misprints_a_literal_that_looks_like_an_inline_constant():
 def test_a_whole_kernel_survives_the_round_trip(kernel):
     (entry,) = result("asm", "gfx942", "--file", kernel, "--verify")["targets"]["gfx942"]
     assert len(entry["encodings"]) > 30 and all(item["survives"] for item in entry["encodings"])
+
+
+@each("toolchain", [LIBLLVM[15], LIBLLVM[22], LIBLLVM_23, "clang-22"])
+def test_asking_for_encodings_changes_no_statement(toolchain):
+    source = """s_nop 1
+.if 0
+s_nop 2
+.else
+x: s_nop 3 ; v_bogus
+.endif
+/* s_nop 4
+*/ s_nop 5
+s_nop /* one
+statement */ 6
+.long 0
+s_nop 7
+.end
+v_bogus"""
+    joined = "s_nop 0 /*\n*/ s_nop 0"
+    good, bad = verdicts(toolchain, source, joined, options=["--encoding"])
+    found = [(item["line"], item["bytes"]) for item in good["encodings"]]
+    expected = {1: 1, 5: 3, 8: 5, 9: 6, 12: 7}
+    assert found == [(line, f"0{count} 00 80 bf") for line, count in expected.items()]
+    assert not bad["accepted"]

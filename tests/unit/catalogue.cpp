@@ -142,9 +142,13 @@ TEST_CASE("only safe questions can be read from a key") {
 }
 
 TEST_CASE("a verdict survives its encoding, and a cut one is refused") {
-  const Verdict verdict{false, {{2, true, "a: 1:b"}}, {{1, "01 05"}}};
+  Verdict verdict{false, {{2, true, "a: 1:b"}}, {}};
+  verdict.encodings.add({1, "01 05"});
   const std::string text = verdict.encoded();
   CHECK(Verdict::decode(text).diagnostics == verdict.diagnostics);
-  CHECK(Verdict::decode(text).encodings.at(0).bytes == "01 05");
+  Strings bytes;
+  Verdict::decode(text).encodings.for_each(
+      [&](const Encoding& each) { bytes.emplace_back(each.bytes); });
+  CHECK(bytes == Strings{"01 05"});
   CHECK_THROWS_AS(Verdict::decode(text.substr(0, text.size() - 1)), Error);
 }

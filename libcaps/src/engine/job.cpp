@@ -1,6 +1,7 @@
 #include "engine/job.hpp"
 
 #include "support/fields.hpp"
+#include "support/file.hpp"
 
 namespace libcaps {
 
@@ -43,10 +44,13 @@ Transfer Channel::receive(std::string& message, Deadline deadline) {
     if (const size_t colon = m_received.find(':'); colon != std::string::npos) {
       const uint64_t size = FieldReader(m_received).number();
       if (m_received.size() - colon > size) {
-        message.assign(m_received, colon + 1, size);
-        m_received.erase(0, colon + 1 + size);
+        // The buffer becomes the message, so that a large one is neither copied nor kept.
+        message = std::exchange(m_received, m_received.substr(colon + 1 + size));
+        message.resize(colon + 1 + size);
+        message.erase(0, colon + 1);
         return Transfer::done;
       }
+      m_received.reserve(std::min<uint64_t>(colon + 1 + size, k_largest_input));
     }
     if (const Transfer result = receive_some(m_socket, m_received, deadline);
         result != Transfer::done) {

@@ -70,7 +70,7 @@ Question Question::from_key(std::string_view key) {
 
 bool Question::is_safe() const {
   return !options && kind != Kind::source && kind != Kind::source_encoding &&
-         kind != Kind::disassembly && kind != Kind::flag && kind != Kind::snippet;
+         kind != Kind::round_trip && kind != Kind::flag && kind != Kind::snippet;
 }
 
 bool Question::is_for_compiler() const {
@@ -79,7 +79,7 @@ bool Question::is_for_compiler() const {
 }
 
 bool Question::is_batched() const {
-  return kind == Kind::line || kind == Kind::line_encoding || kind == Kind::disassembly ||
+  return kind == Kind::line || kind == Kind::line_encoding || kind == Kind::round_trip ||
          kind == Kind::builtin_call || kind == Kind::builtin || kind == Kind::flag;
 }
 

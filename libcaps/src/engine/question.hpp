@@ -30,7 +30,7 @@ struct Question {
     line_encoding = 'e',   // and its bytes
     source = 'S',          // a verdict on any text
     source_encoding = 'E', // and the bytes of each instruction
-    disassembly = 'D'      // the instruction that the hex bytes in the text stand for
+    round_trip = 'R'       // whether the hex bytes in the text survive being disassembled
   };
 
   Kind kind = Kind::description;
@@ -66,5 +66,8 @@ Question verdict_question(const Target& target, int wave, std::string_view text,
 bool is_mnemonic(std::string_view word);
 
 inline constexpr size_t k_mnemonics_per_question = 256;
+
+// A question takes some 500 bytes on its way, so those about a large source are asked in turns.
+inline constexpr size_t k_questions_per_turn = 8192;
 
 } // namespace libcaps

@@ -29,6 +29,23 @@ Description Description::decode(std::string_view answer) {
           !row.done() && row.number() != 0 ? TripleForm::amdgpu : TripleForm::amdgcn};
 }
 
+Encodings::Encodings(std::string_view row) : m_row(row) {
+  for_each([this](const Encoding&) { ++m_size; });
+}
+
+void Encodings::add(const Encoding& encoding) {
+  FieldWriter row;
+  m_row +=
+      row.number(encoding.line).text(encoding.bytes).text(encoding.file).text(encoding.text).take();
+  ++m_size;
+}
+
+void Encodings::for_each(const std::function<void(const Encoding&)>& visit) const {
+  for (FieldReader row(m_row); !row.done();) {
+    visit({row.number(), row.text(), row.text(), row.text()});
+  }
+}
+
 std::string_view Verdict::objection() const {
   const auto first = std::ranges::find_if(diagnostics, &Diagnostic::is_error);
   return accepted || first == diagnostics.end() ? "" : std::string_view(first->message);
@@ -41,11 +58,7 @@ std::string Verdict::encoded() const {
     row.number(each.line).number(each.is_error ? 1 : 0).text(each.message);
     row.text(each.included.file).text(each.included.text);
   }
-  for (const Encoding& encoding : encodings) {
-    row.number(encoding.line).text(encoding.bytes);
-    row.text(encoding.included.file).text(encoding.included.text);
-  }
-  return row.take();
+  return row.text(encodings.row()).take();
 }
 
 Verdict Verdict::decode(std::string_view answer) {
@@ -56,10 +69,17 @@ Verdict Verdict::decode(std::string_view answer) {
   for (uint64_t count = row.number(); count > 0; --count) {
     verdict.diagnostics.push_back({row.number(), row.number() != 0, text(), {text(), text()}});
   }
-  while (!row.done()) {
-    verdict.encodings.push_back({row.number(), text(), {text(), text()}});
-  }
+  verdict.encodings = Encodings(row.text());
   return verdict;
+}
+
+std::string RoundTrip::encoded() const {
+  return FieldWriter().text(disassembly).text(problem).take();
+}
+
+RoundTrip RoundTrip::decode(std::string_view answer) {
+  FieldReader row(answer);
+  return {std::string(row.text()), std::string(row.text())};
 }
 
 // Few messages are distinct, so each is written only once, and is referred to by number after that.

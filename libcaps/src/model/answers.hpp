@@ -3,6 +3,7 @@
 
 #include "model/diagnostics.hpp"
 
+#include <functional>
 #include <map>
 
 namespace libcaps {
@@ -29,19 +30,46 @@ struct Description {
 
 struct Encoding {
   size_t line = 0;
-  std::string bytes; // as in "01 05 00 02"
-  IncludedLine included;
+  std::string_view bytes; // as in "01 05 00 02"
+  std::string_view file;  // these two are as in an IncludedLine
+  std::string_view text;
+};
+
+// A source may have a million, so they stay in the compact form in which they travel.
+class Encodings {
+public:
+  Encodings() = default;
+  explicit Encodings(std::string_view row); // throws if the row is malformed
+
+  void add(const Encoding& encoding);
+  void for_each(const std::function<void(const Encoding&)>& visit) const;
+
+  [[nodiscard]] size_t size() const { return m_size; }
+  [[nodiscard]] const std::string& row() const { return m_row; }
+
+private:
+  std::string m_row;
+  size_t m_size = 0;
 };
 
 struct Verdict {
   bool accepted = false;
   std::vector<Diagnostic> diagnostics;
-  std::vector<Encoding> encodings;
+  Encodings encodings;
 
   // The first error's message; empty if accepted.
   [[nodiscard]] std::string_view objection() const;
   [[nodiscard]] std::string encoded() const;
   static Verdict decode(std::string_view answer);
+};
+
+// What came of disassembling an instruction's bytes and assembling the result.
+struct RoundTrip {
+  std::string disassembly;
+  std::string problem; // empty if the bytes came back
+
+  [[nodiscard]] std::string encoded() const;
+  static RoundTrip decode(std::string_view answer);
 };
 
 // The assembler's objection to each of k_probes, which is empty if it accepts the probe. The

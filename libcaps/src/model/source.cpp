@@ -8,7 +8,6 @@ namespace libcaps {
 namespace {
 
 constexpr size_t k_longest_plain_line = 1024;
-constexpr std::string_view k_spaces = " \t";
 
 constexpr std::array<std::string_view, 4> k_metadata_blocks{
     ".amdhsa_kernel", ".amdgpu_metadata", ".amdgpu_pal_metadata", ".amd_kernel_code_t"};
@@ -34,14 +33,53 @@ constexpr std::array<std::string_view, 14> k_resource_symbol_suffixes{".num_vgpr
                                                                       ".max_num_sgpr",
                                                                       ".max_num_named_barrier"};
 
-bool is_symbol_character(char c) { return is_word_character(c) || c == '.' || c == '$'; }
+// Every byte of a source is tested against several of these, so each is a table.
+class CharacterSet {
+public:
+  constexpr explicit CharacterSet(std::string_view members, bool with_word_characters = false) {
+    for (size_t code = 0; code < m_members.size(); ++code) {
+      const auto c = static_cast<char>(code);
+      m_members.at(code) =
+          contains(members, {&c, 1}) || (with_word_characters && is_word_character(c));
+    }
+  }
+
+  constexpr bool operator()(char c) const { return m_members[static_cast<unsigned char>(c)]; }
+
+private:
+  std::array<bool, 256> m_members{};
+};
+
+constexpr CharacterSet k_symbol_characters(".$", true);
+constexpr CharacterSet k_plain_characters(" ,[]:\t()+-*|&!~<>^@", true);
+constexpr CharacterSet k_line_ends("\r\n");
+constexpr CharacterSet k_spaces(" \t");
+constexpr CharacterSet k_comment_or_string_starts(";/\"");
 
 std::string_view first_word(std::string_view text) {
-  return {text.begin(), std::ranges::find_if_not(text, is_symbol_character)};
+  return {text.begin(), std::ranges::find_if_not(text, std::ref(k_symbol_characters))};
 }
 
 std::string_view after_spaces(std::string_view text) {
-  return text.substr(std::min(text.size(), text.find_first_not_of(k_spaces)));
+  return {std::ranges::find_if_not(text, std::ref(k_spaces)), text.end()};
+}
+
+// Takes the first line off the source, and gives it without its ending.
+std::string_view take_line(std::string_view& source) {
+  const std::string_view line(source.begin(), std::ranges::find_if(source, std::ref(k_line_ends)));
+  source.remove_prefix(line.size());
+  source.remove_prefix(std::min<size_t>(source.size(), source.starts_with("\r\n") ? 2 : 1));
+  return line;
+}
+
+// Exact, unless lines end in a bare carriage return.
+size_t count_lines(std::string_view source) {
+  size_t count = 1;
+  for (size_t at = source.find('\n'); at != std::string_view::npos;
+       at = source.find('\n', at + 1)) {
+    ++count;
+  }
+  return count;
 }
 
 bool is_one_of(std::string_view word, std::span<const std::string_view> words) {
@@ -82,13 +120,22 @@ public:
         at += label;
       } else {
         begin = std::min(begin, at);
-        end = at += rest[0] == '"' ? string_size(rest) : 1;
+        end = at += rest[0] == '"' ? string_size(rest) : ordinary_size(rest);
       }
     }
     return begin < end ? line.substr(begin, end - begin) : line.substr(line.size());
   }
 
 private:
+  // Up to where a comment or a string may start, without the spaces before that.
+  static size_t ordinary_size(std::string_view text) {
+    const auto* end = std::ranges::find_if(text.substr(1), std::ref(k_comment_or_string_starts));
+    while (k_spaces(*(end - 1))) {
+      --end;
+    }
+    return static_cast<size_t>(end - text.begin());
+  }
+
   static size_t string_size(std::string_view text) {
     size_t at = 1;
     while (at < text.size() && text[at] != '"') {
@@ -133,9 +180,7 @@ std::optional<std::string_view> plain_line(std::string_view text) {
     return std::nullopt;
   }
   for (size_t at = 0; at < line.size(); ++at) {
-    const char c = line[at];
-    if (!is_word_character(c) &&
-        !(c == '.' ? is_harmless_dot(line, at) : contains(" ,[]:\t()+-*|&!~<>^@", {&c, 1}))) {
+    if (!k_plain_characters(line[at]) && !(line[at] == '.' && is_harmless_dot(line, at))) {
       return std::nullopt;
     }
   }
@@ -153,19 +198,29 @@ std::string normalised_source(std::string_view source) {
   return text.append(source);
 }
 
+std::vector<std::string_view> line_texts(std::string_view source) {
+  std::vector<std::string_view> lines;
+  lines.reserve(count_lines(source));
+  for (source = without_byte_order_mark(source); !source.empty();) {
+    lines.push_back(take_line(source));
+  }
+  return lines;
+}
+
 std::vector<SourceLine> scan_source(std::string_view source) {
-  source = without_byte_order_mark(source);
   std::vector<SourceLine> lines;
+  lines.reserve(count_lines(source));
+  scan_source(source, [&lines](const SourceLine& line) { lines.push_back(line); });
+  return lines;
+}
+
+void scan_source(std::string_view source, const std::function<void(const SourceLine&)>& visit) {
+  source = without_byte_order_mark(source);
   CommentScanner comments;
   std::string metadata_end;
   int macro_depth = 0;
   while (!source.empty()) {
-    SourceLine& line = lines.emplace_back();
-    line.text = {source.begin(),
-                 std::ranges::find_if(source, [](char c) { return c == '\n' || c == '\r'; })};
-    source.remove_prefix(line.text.size());
-    source.remove_prefix(std::min<size_t>(source.size(), source.starts_with("\r\n") ? 2 : 1));
-
+    SourceLine line{.text = take_line(source)};
     // Metadata may be YAML, where the assembler's comments and strings mean nothing.
     line.code = metadata_end.empty() ? comments.code_of(line.text) : trim(line.text);
     line.name = first_word(line.code);
@@ -186,8 +241,8 @@ std::vector<SourceLine> scan_source(std::string_view source) {
     } else if (!line.code.empty()) {
       line.kind = SourceLine::Kind::instruction;
     }
+    visit(line);
   }
-  return lines;
 }
 
 std::vector<bool> certainly_assembled(const std::vector<SourceLine>& lines) {
@@ -223,7 +278,8 @@ std::vector<bool> certainly_assembled(const std::vector<SourceLine>& lines) {
 
 std::string without_target_directives(std::string_view source) {
   std::string kept;
-  for (const SourceLine& line : scan_source(source)) {
+  kept.reserve(source.size() + 1);
+  scan_source(source, [&kept](const SourceLine& line) {
     if (line.kind == SourceLine::Kind::metadata ||
         (line.kind == SourceLine::Kind::directive && is_target_directive(line))) {
       // A label before it stays, and so does either end of a comment that spans lines.
@@ -232,7 +288,7 @@ std::string without_target_directives(std::string_view source) {
       kept += line.text;
     }
     kept += '\n';
-  }
+  });
   return kept;
 }
 

@@ -3,6 +3,8 @@
 
 #include "support/text.hpp"
 
+#include <functional>
+
 namespace libcaps {
 
 // A plain line is a single instruction that can neither read a file nor affect another line in a
@@ -20,16 +22,22 @@ struct SourceLine {
     directive,   // or an assignment
     metadata     // of a kernel descriptor or a metadata block, with its first and last line
   };
+  std::string_view text; // without its line ending
+  std::string_view code; // the part of `text` after labels and before a comment
+  std::string_view name; // the first word of `code`
   Kind kind = Kind::blank;
-  std::string_view text;  // without its line ending
-  std::string_view code;  // the part of `text` after labels and before a comment
-  std::string_view name;  // the first word of `code`
   bool in_macro = false;  // inside .macro, .rept or .irp, so assembled any number of times
   bool continues = false; // a /* comment is still open at its end
 };
 
 // The views point into `source`, which may have a byte-order mark and any line endings.
 std::vector<SourceLine> scan_source(std::string_view source);
+
+// The same, for a caller that need not keep the lines.
+void scan_source(std::string_view source, const std::function<void(const SourceLine&)>& visit);
+
+// Only the `text` of each line.
+std::vector<std::string_view> line_texts(std::string_view source);
 
 // Tells for each line whether it is an instruction that is sure to be assembled as it stands. A
 // line is not if it is under an .if, is in a macro that nothing invokes, or invokes a macro.

@@ -2,6 +2,8 @@
 #include "queries.hpp"
 #include "queries/assembly_input.hpp"
 
+#include <unordered_map>
+
 namespace libcaps {
 namespace {
 
@@ -9,15 +11,15 @@ constexpr size_t k_bytes_asked_together = size_t{32} << 20;
 
 // Adds the verdict on a part of a file to that on the whole.
 void add_part_verdict(Verdict& whole, Verdict part, size_t lines_before) {
-  const auto move_all = [lines_before](auto& items, auto& to) {
-    for (auto& item : items) {
-      item.line += item.line > 0 && item.included.file.empty() ? lines_before : 0;
-      to.push_back(std::move(item));
-    }
-  };
   whole.accepted = whole.accepted && part.accepted;
-  move_all(part.diagnostics, whole.diagnostics);
-  move_all(part.encodings, whole.encodings);
+  for (Diagnostic& diagnostic : part.diagnostics) {
+    diagnostic.line += diagnostic.line > 0 && diagnostic.included.file.empty() ? lines_before : 0;
+    whole.diagnostics.push_back(std::move(diagnostic));
+  }
+  part.encodings.for_each([&](Encoding encoding) {
+    encoding.line += encoding.file.empty() ? lines_before : 0;
+    whole.encodings.add(encoding);
+  });
 }
 
 class AssembleQuery {
@@ -96,7 +98,7 @@ private:
         }
       }
     }
-    const Answers answers = m_provider.ask(questions);
+    const Answers answers = m_provider.ask(std::exchange(questions, {}));
     auto answer = answers.begin();
     auto choice = choices.begin();
     for (const Target& target : targets) {
@@ -151,7 +153,7 @@ private:
     if (verdict.diagnostics.empty() && !m_encodes) {
       return result;
     }
-    const std::vector<SourceLine> lines = scan_source(text);
+    const std::vector<std::string_view> lines = line_texts(text);
     for (Diagnostic& diagnostic : verdict.diagnostics) {
       api::SourcePlace place = place_of(lines, diagnostic.line, diagnostic.included);
       std::string message = with_paste_hint(std::move(diagnostic.message), place.text.value_or(""));
@@ -160,66 +162,59 @@ private:
     }
     if (m_encodes) {
       result.encodings.emplace().reserve(verdict.encodings.size());
-      for (Encoding& encoding : verdict.encodings) {
-        api::SourcePlace place = place_of(lines, encoding.line, encoding.included);
+      verdict.encodings.for_each([&](const Encoding& encoding) {
+        api::SourcePlace place = place_of(lines, encoding.line,
+                                          {std::string(encoding.file), std::string(encoding.text)});
         result.encodings->push_back({static_cast<int64_t>(encoding.line),
-                                     std::move(place.text).value_or(""), std::move(encoding.bytes),
-                                     std::move(place.file)});
-      }
+                                     std::move(place.text).value_or(""),
+                                     std::string(encoding.bytes), std::move(place.file)});
+      });
     }
     return result;
   }
 
-  // Disassembles each distinct encoding and assembles the result. The text may come back spelt
-  // otherwise, but the bytes must be the same.
+  // Asks once about each distinct encoding.
   void verify(const Target& target, std::vector<api::Verdict>& verdicts) {
-    std::map<std::string_view, std::vector<api::Encoding*>> by_bytes;
+    std::unordered_map<std::string_view, size_t>
+        asked; // the place of the bytes among the questions
+    std::vector<Question> questions;
+    std::vector<std::pair<api::Encoding*, size_t>> waiting;
+    const auto ask = [&] {
+      const Answers answers = m_provider.ask(questions);
+      for (const auto& [encoding, place] : waiting) {
+        add_round_trip(*encoding, answers[place]);
+      }
+      asked.clear();
+      questions.clear();
+      waiting.clear();
+    };
+    const Question question{Question::Kind::round_trip, target.name(), target.needs_wave64(m_wave),
+                            "", m_options};
     for (api::Verdict& verdict : verdicts) {
-      if (verdict.encodings) {
-        for (api::Encoding& encoding : *verdict.encodings) {
-          by_bytes[encoding.bytes].push_back(&encoding);
+      for (api::Encoding& encoding :
+           verdict.encodings ? *verdict.encodings : std::span<api::Encoding>()) {
+        const auto [place, is_new] = asked.try_emplace(encoding.bytes, questions.size());
+        waiting.emplace_back(&encoding, place->second);
+        if (is_new) {
+          questions.emplace_back(question).text = encoding.bytes;
+        }
+        if (questions.size() == k_questions_per_turn) {
+          ask();
         }
       }
     }
-    const bool wave64 = target.needs_wave64(m_wave);
-    std::vector<Question> questions;
-    questions.reserve(by_bytes.size());
-    for (const auto& [bytes, uses] : by_bytes) {
-      questions.push_back(
-          {Question::Kind::disassembly, target.name(), wave64, std::string(bytes), m_options});
-    }
-    const Answers texts = m_provider.ask(questions);
-    for (size_t index = 0; index < texts.size(); ++index) {
-      const bool has_text = texts[index].error() == nullptr && !texts[index].value().empty();
-      questions[index] = question_on(target, has_text ? texts[index].value() : "s_nop 0");
-    }
-    const Answers again = m_provider.ask(questions);
-    size_t index = 0;
-    for (const auto& [bytes, uses] : by_bytes) {
-      for (api::Encoding* encoding : uses) {
-        add_round_trip(*encoding, texts[index], again[index]);
-      }
-      ++index;
-    }
+    ask();
   }
 
-  void add_round_trip(api::Encoding& encoding, const Result<std::string>& text,
-                      const Result<std::string>& again) {
-    if (const Error* error = text.error() != nullptr ? text.error() : again.error()) {
+  void add_round_trip(api::Encoding& encoding, const Result<std::string>& answer) {
+    if (const Error* error = answer.error()) {
       add_error(m_result.errors, *error);
       encoding.survives.emplace(std::nullopt);
       return;
     }
-    const Verdict verdict = Verdict::decode(again.value());
-    const std::string second = verdict.encodings.empty() ? "" : verdict.encodings[0].bytes;
-    encoding.disassembly = text.value();
-    if (text.value().empty()) {
-      encoding.problem = "its bytes do not disassemble as one instruction";
-    } else if (!verdict.accepted) {
-      encoding.problem = fmt::format("its disassembly is rejected: {}", verdict.objection());
-    } else if (second != encoding.bytes) {
-      encoding.problem = "its disassembly assembles to " + second;
-    }
+    RoundTrip trip = RoundTrip::decode(answer.value());
+    encoding.disassembly = std::move(trip.disassembly);
+    encoding.problem = unless_empty(trip.problem);
     encoding.survives.emplace(!encoding.problem);
   }
 

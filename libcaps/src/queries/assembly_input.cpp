@@ -121,13 +121,13 @@ ChosenParts parts_for(const ToolOutput& output, const Target& target) {
   return chosen;
 }
 
-api::SourcePlace place_of(const std::vector<SourceLine>& lines, size_t line,
+api::SourcePlace place_of(std::span<const std::string_view> lines, size_t line,
                           const IncludedLine& included) {
   const bool is_included = !included.file.empty();
   if (!is_included && (line == 0 || line > lines.size())) {
     return {};
   }
-  const std::string_view text = is_included ? included.text : lines[line - 1].text;
+  const std::string_view text = is_included ? included.text : lines[line - 1];
   return {line, std::string(trim(text).substr(0, k_longest_echo)), unless_empty(included.file)};
 }
 

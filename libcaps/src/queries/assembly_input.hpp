@@ -53,7 +53,7 @@ struct ChosenParts {
 ChosenParts parts_for(const ToolOutput& output, const Target& target);
 
 // The line that a diagnostic or an encoding is about. `lines` are those of the source.
-api::SourcePlace place_of(const std::vector<SourceLine>& lines, size_t line,
+api::SourcePlace place_of(std::span<const std::string_view> lines, size_t line,
                           const IncludedLine& included = {});
 
 } // namespace libcaps

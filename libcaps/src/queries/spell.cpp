@@ -4,19 +4,26 @@
 #include "queries/assembly_input.hpp"
 
 #include <algorithm>
-#include <set>
+#include <unordered_map>
 
 namespace libcaps {
 namespace {
 
-// An instruction of the source, with the spellings that are left to try.
+// The search for another spelling of an instruction.
+struct Search {
+  std::string code;          // the spelling now on trial; empty once all have failed
+  Strings untried;           // the last is next
+  std::string objection;     // to the instruction as it was written
+  bool is_ambiguous = false; // then the objection is ours
+};
+
+// An instruction of the source.
 struct Candidate {
-  size_t index = 0; // of its line
-  std::string code; // the spelling now on trial; empty once all have failed
-  Strings untried;  // the last is next
-  bool was_rejected = false;
-  bool is_accepted = false; // on its own, which no later trial can change
-  std::string objection;
+  size_t line = 0;
+  std::string_view original;
+  std::unique_ptr<Search> search; // null until it is rejected
+
+  [[nodiscard]] std::string_view code() const { return search ? search->code : original; }
 };
 
 // What holds for every part of a source.
@@ -32,7 +39,9 @@ struct SpellingJob {
 class SpeltText {
 public:
   SpeltText(std::string_view source, api::SpellResult& result)
-      : m_source(source), m_result(result) {}
+      : m_source(source), m_result(result) {
+    m_result.text.reserve(source.size());
+  }
 
   void replace(size_t offset, size_t line, std::string_view original, const std::string& code) {
     m_result.text.append(m_source.substr(m_copied, offset - m_copied)).append(code);
@@ -42,7 +51,7 @@ public:
 
   void add_problem(size_t line, const IncludedLine& included, const std::string& reason) {
     if (m_lines.empty()) {
-      m_lines = scan_source(m_source);
+      m_lines = line_texts(m_source);
     }
     const api::SourcePlace place = place_of(m_lines, line, included);
     m_result.problems.push_back({place, with_paste_hint(reason, place.text.value_or(""))});
@@ -53,34 +62,37 @@ public:
 private:
   std::string_view m_source;
   api::SpellResult& m_result;
-  std::vector<SourceLine> m_lines;
+  std::vector<std::string_view> m_lines;
   size_t m_copied = 0;
 };
 
 class Speller {
 public:
-  Speller(const SpellingJob& job, Target target, const SourcePart& part)
-      : m_job(job), m_target(std::move(target)), m_part(part), m_text(part.text),
-        m_lines(scan_source(m_text)),
-        m_alone(job.judges_lines_alone || std::ranges::all_of(m_lines, needs_no_context)) {
-    for (size_t index = 0; index < m_lines.size(); ++index) {
-      if (m_lines[index].kind == SourceLine::Kind::instruction) {
-        m_candidates.push_back({index, std::string(m_lines[index].code)});
-      }
-    }
-  }
+  Speller(const SpellingJob& job, Target target, const SourcePart& part, std::string_view text)
+      : m_job(job), m_target(std::move(target)), m_part(part), m_text(text) {}
 
   void run(SpeltText& spelt) {
-    pass_over_missing_mnemonics();
-    while (m_alone ? try_each_line() : try_whole_source()) {}
-    for (const Candidate& candidate : m_candidates) {
-      const std::string_view original = m_lines[candidate.index].code;
-      if (candidate.code.empty()) {
-        m_problems[candidate.index + 1] = candidate.objection;
-      } else if (candidate.code != original) {
-        spelt.replace(m_part.offset + static_cast<size_t>(original.data() - m_text.data()),
-                      m_part.lines_before + candidate.index + 1, original, candidate.code);
+    size_t number = 0;
+    bool is_alone = true;
+    scan_source(m_text, [&](const SourceLine& line) {
+      ++number;
+      is_alone = is_alone && (m_job.judges_lines_alone || needs_no_context(line));
+      if (line.kind == SourceLine::Kind::instruction) {
+        m_candidates.push_back({number, line.code});
       }
+    });
+    if (is_alone) {
+      for (std::span<Candidate> rest = m_candidates; !rest.empty();) {
+        const std::span<Candidate> turn = rest.first(std::min(rest.size(), k_questions_per_turn));
+        pass_over_missing_mnemonics(turn, {});
+        try_each_line(turn);
+        record(turn, spelt);
+        rest = rest.subspan(turn.size());
+      }
+    } else {
+      pass_over_missing_mnemonics(m_candidates, certainly_assembled(scan_source(m_text)));
+      while (try_whole_source()) {}
+      record(m_candidates, spelt);
     }
     for (const auto& [line, reason] : m_problems) {
       spelt.add_problem(line == 0 ? 0 : m_part.lines_before + line, {}, reason);
@@ -98,23 +110,48 @@ private:
                : line.kind == SourceLine::Kind::blank && !contains(line.text, ":");
   }
 
-  void advance(Candidate& candidate, std::string_view objection) {
-    if (!std::exchange(candidate.was_rejected, true)) {
-      candidate.objection = fmt::format("no equivalent on {}: {}", m_target.name(), objection);
-      try {
-        candidate.untried =
-            other_spellings(candidate.code, m_target, m_job.from ? &*m_job.from : nullptr);
-        std::ranges::reverse(candidate.untried);
-      } catch (const Error& ambiguity) {
-        candidate.objection = ambiguity.what();
+  void record(std::span<Candidate> candidates, SpeltText& spelt) {
+    for (Candidate& candidate : candidates) {
+      const std::unique_ptr<Search> search = std::move(candidate.search);
+      if (search && search->code.empty()) {
+        m_problems[candidate.line] =
+            search->is_ambiguous
+                ? search->objection
+                : fmt::format("no equivalent on {}: {}", m_target.name(), search->objection);
+      } else if (search && search->code != candidate.original) {
+        spelt.replace(m_part.offset +
+                          static_cast<size_t>(candidate.original.data() - m_text.data()),
+                      m_part.lines_before + candidate.line, candidate.original, search->code);
       }
     }
-    candidate.code.clear();
-    while (candidate.code.empty() && !candidate.untried.empty()) {
-      if (!m_missing.contains(bare_mnemonic(candidate.untried.back()))) {
-        candidate.code = std::move(candidate.untried.back());
+  }
+
+  // Null unless the target is known to lack the mnemonic.
+  [[nodiscard]] const char* objection_to_mnemonic(std::string_view code) const {
+    const auto found = m_mnemonics.find(bare_mnemonic(code));
+    return found != m_mnemonics.end() ? found->second : nullptr;
+  }
+
+  void advance(Candidate& candidate, std::string_view objection) {
+    const bool is_first = !candidate.search;
+    Search& search = *(is_first ? candidate.search = std::make_unique<Search>() : candidate.search);
+    if (is_first) {
+      try {
+        search.untried =
+            other_spellings(candidate.original, m_target, m_job.from ? &*m_job.from : nullptr);
+        std::ranges::reverse(search.untried);
+        search.objection = objection;
+      } catch (const Error& ambiguity) {
+        search.objection = ambiguity.what();
+        search.is_ambiguous = true;
       }
-      candidate.untried.pop_back();
+    }
+    search.code.clear();
+    while (search.code.empty() && !search.untried.empty()) {
+      if (objection_to_mnemonic(search.untried.back()) == nullptr) {
+        search.code = std::move(search.untried.back());
+      }
+      search.untried.pop_back();
     }
   }
 
@@ -129,60 +166,74 @@ private:
   }
 
   // The assembler is slow to reject a mnemonic, and names no line inside a macro. So each distinct
-  // one is asked about once, for the lines that are sure to be assembled as instructions.
-  void pass_over_missing_mnemonics() {
-    const std::vector<bool> is_certain = certainly_assembled(m_lines);
-    std::set<std::string> distinct;
-    for (const Candidate& candidate : m_candidates) {
-      if (std::string name = bare_mnemonic(candidate.code); is_mnemonic(name)) {
-        distinct.insert(std::move(name));
+  // one is asked about once, for the lines that are sure to be assembled as instructions. All are
+  // if `is_certain` is empty.
+  void pass_over_missing_mnemonics(std::span<Candidate> candidates,
+                                   const std::vector<bool>& is_certain) {
+    std::vector<const char**> objections; // for each candidate, its place in m_mnemonics
+    Strings names;
+    for (const Candidate& candidate : candidates) {
+      const auto [entry, is_new] = m_mnemonics.try_emplace(bare_mnemonic(candidate.original));
+      objections.push_back(&entry->second);
+      if (is_new && is_mnemonic(entry->first)) {
+        names.push_back(entry->first);
       }
     }
-    const Strings names(distinct.begin(), distinct.end());
-    const std::string answer = existence_of_each(names);
+    std::ranges::sort(names);
+    const std::string answer = names.empty() ? "" : existence_of_each(names);
     for (size_t index = 0; index < names.size(); ++index) {
       if (answer.at(index) != static_cast<char>(Existence::exists)) {
         const bool is_known = answer[index] == static_cast<char>(Existence::not_on_target);
-        m_missing[names[index]] =
+        m_mnemonics[names[index]] =
             is_known ? "instruction not supported on this GPU" : "invalid instruction";
       }
     }
-    for (Candidate& candidate : m_candidates) {
-      const auto missing = m_missing.find(bare_mnemonic(candidate.code));
-      if (missing != m_missing.end() && (m_alone || is_certain[candidate.index])) {
-        advance(candidate, missing->second);
+    for (size_t index = 0; index < candidates.size(); ++index) {
+      const char* objection = *objections[index];
+      if (objection != nullptr && (is_certain.empty() || is_certain[candidates[index].line - 1])) {
+        advance(candidates[index], objection);
       }
     }
   }
 
-  // Each returns whether anything was rejected, and so has moved on to another spelling.
-  bool try_each_line() {
-    std::vector<Candidate*> asked;
-    std::vector<Question> questions;
-    for (Candidate& candidate : m_candidates) {
-      if (!candidate.is_accepted && !candidate.code.empty()) {
-        asked.push_back(&candidate);
+  void try_each_line(std::span<Candidate> candidates) {
+    std::vector<Candidate*> open;
+    for (Candidate& candidate : candidates) {
+      open.push_back(&candidate);
+    }
+    while (true) {
+      std::erase_if(open,
+                    [](const Candidate* each) { return each == nullptr || each->code().empty(); });
+      if (open.empty()) {
+        return;
+      }
+      std::vector<Question> questions;
+      questions.reserve(open.size());
+      for (const Candidate* candidate : open) {
         questions.push_back(
-            verdict_question(m_target, m_job.wave, candidate.code, false, m_job.options));
+            verdict_question(m_target, m_job.wave, candidate->code(), false, m_job.options));
+      }
+      const Answers answers = m_job.provider.ask(questions);
+      for (size_t index = 0; index < open.size(); ++index) {
+        if (const Verdict verdict = Verdict::decode(answers[index].value()); verdict.accepted) {
+          open[index] = nullptr;
+        } else {
+          advance(*open[index], verdict.objection());
+        }
       }
     }
-    const auto answers = m_job.provider.ask(questions);
-    for (size_t index = 0; index < asked.size(); ++index) {
-      const Verdict verdict = Verdict::decode(answers[index].value());
-      asked[index]->is_accepted = verdict.accepted;
-      if (!verdict.accepted) {
-        advance(*asked[index], verdict.objection());
-      }
-    }
-    return !asked.empty();
   }
 
+  // Returns whether anything was rejected, and so has moved on to another spelling.
   bool try_whole_source() {
     std::string trial;
+    trial.reserve(m_text.size());
     const char* copied = m_text.data();
     for (const Candidate& candidate : m_candidates) {
-      trial.append(copied, m_lines[candidate.index].code.begin()).append(candidate.code);
-      copied = m_lines[candidate.index].code.end();
+      if (candidate.search) {
+        trial.append(copied, candidate.original.begin()).append(candidate.search->code);
+        copied = candidate.original.end();
+      }
     }
     trial = without_target_directives(trial.append(copied, m_text.end()));
     const Question question{Question::Kind::source, m_target.name(),
@@ -199,8 +250,8 @@ private:
     }
     bool moved = false;
     for (Candidate& candidate : m_candidates) {
-      const auto problem = m_problems.find(candidate.index + 1);
-      if (problem != m_problems.end() && !candidate.code.empty()) {
+      const auto problem = m_problems.find(candidate.line);
+      if (problem != m_problems.end() && !candidate.code().empty()) {
         advance(candidate, problem->second);
         moved = true;
       }
@@ -212,12 +263,10 @@ private:
   Target m_target;
   const SourcePart& m_part;
   std::string_view m_text;
-  std::vector<SourceLine> m_lines;
-  bool m_alone;
   std::vector<Candidate> m_candidates;
-  std::map<std::string, const char*> m_missing; // mnemonics, with the assembler's words for each
-  std::map<size_t, std::string> m_problems;     // by line number
-  std::vector<Diagnostic> m_included_errors;    // only the source itself is respelt
+  std::unordered_map<std::string, const char*> m_mnemonics; // the objection to each, or null
+  std::map<size_t, std::string> m_problems;                 // by line number
+  std::vector<Diagnostic> m_included_errors;                // only the source itself is respelt
 };
 
 } // namespace
@@ -241,11 +290,11 @@ Partial<api::SpellResult> run_spell(Context& context, const api::SpellRequest& r
   if (output) {
     ChosenParts chosen = parts_for(*output, from.value_or(target));
     for (const ChosenPart& each : chosen.parts) {
-      Speller(job, target, *each.part).run(spelt);
+      Speller(job, target, *each.part, each.part->text).run(spelt);
     }
     result.set_aside = std::move(chosen.set_aside);
   } else {
-    Speller(job, target, {.text = source}).run(spelt);
+    Speller(job, target, {}, source).run(spelt);
   }
   spelt.finish();
   return {std::move(result)};

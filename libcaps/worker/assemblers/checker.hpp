@@ -26,8 +26,13 @@ public:
   std::vector<Verdict> check_probes(std::span<const std::string_view> texts);
 
 private:
-  std::optional<std::vector<Verdict>> parse_with_controls(std::span<const std::string_view> texts);
-  void add_object_facts(SourceFiles& files, bool encoding, Verdict& verdict);
+  struct FirstRun {
+    std::vector<Verdict> verdicts;
+    bool is_final = false; // otherwise it shows only the errors that parsing finds
+  };
+
+  std::optional<FirstRun> run_with_controls(std::span<const std::string_view> texts,
+                                            bool with_late_line, bool encoding);
 
   Assembler& m_assembler;
   Mode m_mode;

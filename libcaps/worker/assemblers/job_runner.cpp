@@ -35,6 +35,16 @@ Strings find_mnemonics(Checker checker, const Strings& lists) {
   return answers;
 }
 
+// Empty if the verdict on the disassembly of some bytes gives those bytes again.
+std::string problem_with(const Verdict& again, std::string_view bytes) {
+  if (!again.accepted) {
+    return fmt::format("its disassembly is rejected: {}", again.objection());
+  }
+  std::string_view second;
+  again.encodings.for_each([&second](const Encoding& encoding) { second = encoding.bytes; });
+  return second == bytes ? "" : fmt::format("its disassembly assembles to {}", second);
+}
+
 } // namespace
 
 JobRunner::JobRunner(const std::string& path, std::string_view fingerprint)
@@ -58,18 +68,21 @@ JobRunner::JobRunner(const std::string& path, std::string_view fingerprint)
 }
 
 Strings JobRunner::run(const Job& job) {
-  using Kind = Question::Kind;
   if (Question{job.kind}.is_for_compiler()) {
     return m_compiler.run(job);
   }
   const auto program = m_library ? nullptr : load_executable(m_toolchain, job.toolchain);
-  Assembler& own = m_library ? *m_library : *program;
+  return run_on(m_library ? *m_library : *program, job);
+}
+
+Strings JobRunner::run_on(Assembler& own, const Job& job) {
+  using Kind = Question::Kind;
   const bool is_self_contained = job.toolchain.is_self_contained;
   const auto mode = [&job] {
     return Mode{parse_target(job.target), job.wave64, job.toolchain.triple_form,
                 job.options.features};
   };
-  Assembler& assembler = job.options.features.empty() ? own : with_features(own, mode(), job);
+  Assembler& assembler = job.options.features.empty() ? own : with_features(own, mode());
   switch (job.kind) {
   case Kind::description:
     return {describe(assembler).encoded()};
@@ -83,21 +96,24 @@ Strings JobRunner::run(const Job& job) {
     return {run_probes(assembler, mode(), is_self_contained)};
   case Kind::existence:
     return find_mnemonics({assembler, mode()}, job.texts);
-  case Kind::disassembly: {
-    Strings codes(job.texts.size());
-    std::ranges::transform(job.texts, codes.begin(), from_hex);
-    return assembler.disassemble(mode(), codes);
-  }
+  case Kind::round_trip:
+    return run_round_trips(own, mode(), job);
   default:
-    return check_texts(assembler, mode(), job);
+    Strings answers;
+    const std::vector<std::string_view> texts(job.texts.begin(), job.texts.end());
+    for (const Verdict& verdict : check_texts(assembler, mode(), job, texts)) {
+      answers.push_back(verdict.encoded());
+    }
+    return answers;
   }
 }
 
 // comgr's disassembler takes no features, and neither does its assembler before version 3. The
 // libLLVM that comgr runs on does. comgr has only one thread, so loading that needs no lock.
-Assembler& JobRunner::with_features(Assembler& assembler, const Mode& mode, const Job& job) {
+Assembler& JobRunner::with_features(Assembler& assembler, const Mode& mode, bool to_disassemble) {
   const bool is_comgr = backend() == Backend::comgr;
-  if (!(is_comgr && job.kind == Question::Kind::disassembly) && takes_features(assembler, mode)) {
+  if (mode.extra_features.empty() ||
+      (!(is_comgr && to_disassemble) && takes_features(assembler, mode))) {
     return assembler;
   }
   if (const ToolchainFile* file = m_toolchain.llvm_library(); is_comgr && file != nullptr) {
@@ -157,10 +173,12 @@ std::string JobRunner::run_probes(Assembler& assembler, Mode mode, bool may_reme
   return encode_objections(objections);
 }
 
-Strings JobRunner::check_texts(Assembler& assembler, const Mode& mode, const Job& job) {
+// The texts must be plain lines, unless there is only one.
+std::vector<Verdict> JobRunner::check_texts(Assembler& assembler, const Mode& mode, const Job& job,
+                                            std::span<const std::string_view> texts) {
   using Kind = Question::Kind;
   Checker checker(assembler, mode, job.options);
-  if (job.texts.size() == 1) {
+  if (texts.size() == 1) {
     // A single text is assembled without controls, so they get a run of their own. A loaded library
     // cannot change, and needs that run only once for each mode.
     const std::tuple key(job.target, job.wave64, mode.extra_features);
@@ -174,11 +192,35 @@ Strings JobRunner::check_texts(Assembler& assembler, const Mode& mode, const Job
       }
     }
   }
-  const std::vector<std::string_view> texts(job.texts.begin(), job.texts.end());
-  const bool encoding = job.kind == Kind::line_encoding || job.kind == Kind::source_encoding;
+  return checker.check_lines(texts, job.kind != Kind::line && job.kind != Kind::source);
+}
+
+// The text may come back spelt otherwise, but the bytes must be the same.
+Strings JobRunner::run_round_trips(Assembler& own, const Mode& mode, const Job& job) {
+  Strings codes(job.texts.size());
+  std::ranges::transform(job.texts, codes.begin(), from_hex);
+  const Strings texts = with_features(own, mode, true).disassemble(mode, codes);
+  std::vector<std::string_view> plain;
+  std::vector<bool> is_plain;
+  for (const std::string& text : texts) {
+    const auto line = plain_line(text);
+    is_plain.push_back(line.has_value());
+    if (line) {
+      plain.push_back(*line);
+    }
+  }
+  Assembler& assembler = with_features(own, mode);
+  auto verdicts = plain.empty() ? std::vector<Verdict>() : check_texts(assembler, mode, job, plain);
+  auto next = verdicts.begin();
   Strings answers;
-  for (const Verdict& verdict : checker.check_lines(texts, encoding)) {
-    answers.push_back(verdict.encoded());
+  for (size_t index = 0; index < texts.size(); ++index) {
+    RoundTrip trip{texts[index], "its bytes do not disassemble as one instruction"};
+    if (const std::string_view text = texts[index]; !text.empty()) {
+      const Verdict again =
+          is_plain[index] ? std::move(*next++) : check_texts(assembler, mode, job, {&text, 1})[0];
+      trip.problem = problem_with(again, job.texts[index]);
+    }
+    answers.push_back(trip.encoded());
   }
   return answers;
 }

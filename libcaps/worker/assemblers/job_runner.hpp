@@ -23,10 +23,13 @@ public:
   Strings run(const Job& job);
 
 private:
-  Assembler& with_features(Assembler& assembler, const Mode& mode, const Job& job);
+  Strings run_on(Assembler& own, const Job& job);
+  Assembler& with_features(Assembler& assembler, const Mode& mode, bool to_disassemble = false);
   Description describe(Assembler& assembler) const;
   std::string run_probes(Assembler& assembler, Mode mode, bool may_remember);
-  Strings check_texts(Assembler& assembler, const Mode& mode, const Job& job);
+  std::vector<Verdict> check_texts(Assembler& assembler, const Mode& mode, const Job& job,
+                                   std::span<const std::string_view> texts);
+  Strings run_round_trips(Assembler& own, const Mode& mode, const Job& job);
 
   Toolchain m_toolchain;
   CompilerJobs m_compiler{m_toolchain};

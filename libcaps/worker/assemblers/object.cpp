@@ -18,9 +18,17 @@ bool read_relocation(Elf_Data* data, int index, GElf_Rel& relocation) {
   return gelf_getrel(data, index, &relocation) != nullptr;
 }
 
+// SIZE_MAX if the name is not that of one of our labels.
+size_t label_number(const char* symbol) {
+  const std::string_view name = symbol != nullptr ? symbol : "";
+  return name.starts_with(k_label_prefix)
+             ? parse_number(name.substr(k_label_prefix.size())).value_or(SIZE_MAX)
+             : SIZE_MAX;
+}
+
 } // namespace
 
-ObjectFile::ObjectFile(std::string_view bytes) {
+ObjectFile::ObjectFile(std::string_view bytes, size_t label_count) : labels(label_count) {
   [[maybe_unused]] static const unsigned version = elf_version(EV_CURRENT);
   // A program writes the object to stdout, after the text of any .print directive.
   bytes.remove_prefix(std::min(bytes.find(ELFMAG), bytes.size()));
@@ -47,8 +55,9 @@ ObjectFile::ObjectFile(std::string_view bytes) {
       const char* name = elf_strptr(elf.get(), header.sh_link, symbol.st_name);
       if (name != nullptr && symbol.st_shndx == SHN_UNDEF) {
         undefined_symbols.emplace(index, name);
-      } else if (name != nullptr && symbol.st_shndx < file.e_shnum) {
-        labels[name] = {symbol.st_shndx, symbol.st_value};
+      } else if (const size_t number = label_number(name);
+                 number < label_count && symbol.st_shndx < file.e_shnum) {
+        labels[number] = {symbol.st_shndx, symbol.st_value};
       }
     }
   }

@@ -1,5 +1,7 @@
 #include "assemblers/source_files.hpp"
 
+#include "assemblers/object.hpp"
+
 #include <algorithm>
 #include <fcntl.h>
 #include <filesystem>
@@ -38,14 +40,6 @@ void allow_many_descriptors() {
   getrlimit(RLIMIT_NOFILE, &limit);
   limit.rlim_cur = limit.rlim_max;
   setrlimit(RLIMIT_NOFILE, &limit);
-}
-
-bool gets_labels(const SourceLine& line) {
-  return line.kind == SourceLine::Kind::instruction && !line.in_macro;
-}
-
-std::string label_at(std::string_view end, size_t file, size_t line) {
-  return fmt::format(".{}{}_{}", end, file, line);
 }
 
 } // namespace
@@ -147,32 +141,52 @@ void SourceFiles::point_directives(size_t index) {
   }
 }
 
+// A label goes before each instruction, and before the next statement after one. It ends with a
+// carriage return, which ends a statement but not a line.
 std::string SourceFiles::written(size_t index, bool labelled) {
   File& file = m_files[index];
   std::string text = index == 0 ? m_options.definitions : "";
   const char* copied = file.text.data();
-  const auto replace_code = [&](const SourceLine& line, std::string_view code) {
-    text.append(copied, line.code.begin()).append(code);
-    copied = line.code.end();
+  const auto add_label = [&](const char* place, size_t line) {
+    text.append(std::exchange(copied, place), place).append(k_label_prefix);
+    // A file may be included twice, and only an assignment can be repeated.
+    text.append(std::to_string(m_labelled_lines.size())).append(index == 0 ? ":\r" : "=.\r");
+    m_labelled_lines.push_back(static_cast<uint32_t>(line));
   };
-  const size_t count = labelled || !file.directives.empty() ? file.lines().size() : 0;
-  for (size_t at = 0; at < count; ++at) {
-    const SourceLine& line = file.lines()[at];
-    if (const auto directive = file.directives.find(at); directive != file.directives.end()) {
-      replace_code(line, directive->second);
-    } else if (labelled && gets_labels(line)) {
-      const std::string from = label_at("from", index, at);
-      const std::string to = label_at("to", index, at);
-      // A file may be included twice, and only an assignment can be repeated.
-      replace_code(line, index == 0 ? fmt::format("{}: {}\n{}: ", from, line.code, to)
-                                    : fmt::format("{}=.\n{}\n{}=. ", from, line.code, to));
+  size_t at = 0;
+  bool in_comment = false;
+  bool in_statement = false; // a comment that spans lines does not end one
+  bool follows_instruction = false;
+  const auto write_line = [&](const SourceLine& line) {
+    const bool is_blank = line.kind == SourceLine::Kind::blank;
+    if (labelled && !is_blank && !in_statement) {
+      const bool is_instruction = line.kind == SourceLine::Kind::instruction && !line.in_macro;
+      if (std::exchange(follows_instruction, is_instruction) || is_instruction) {
+        add_label(in_comment ? line.code.data() : line.text.data(), is_instruction ? at + 1 : 0);
+      }
     }
+    in_comment = line.continues;
+    in_statement = line.continues && (in_statement || !is_blank);
+    if (const auto directive = file.directives.find(at++); directive != file.directives.end()) {
+      text.append(copied, line.code.begin()).append(directive->second);
+      copied = line.code.end();
+    }
+  };
+  file.first_label = m_labelled_lines.size();
+  if (labelled || !file.directives.empty()) {
+    scan_source(file.text, write_line);
   }
-  return text.append(copied, file.text.end()).append(k_padding);
+  text.append(std::exchange(copied, file.text.end()), file.text.end()).append(k_padding);
+  if (follows_instruction) {
+    add_label(copied, 0);
+  }
+  file.end_label = m_labelled_lines.size();
+  return text;
 }
 
 ToolResult SourceFiles::assemble(Assembler& assembler, const Mode& mode, bool labelled) {
   while (true) {
+    m_labelled_lines.clear();
     for (size_t index = 0; index < m_files.size(); ++index) { // the list grows meanwhile
       point_directives(index);
     }
@@ -254,14 +268,19 @@ void SourceFiles::visit_file(size_t index, std::vector<bool>& seen,
   }
   seen[index] = true;
   File& file = m_files[index];
-  for (size_t at = 0; at < file.lines().size(); ++at) {
-    if (const auto other = file.included.find(at); other != file.included.end()) {
-      visit_file(other->second, seen, visit);
-    } else if (gets_labels(file.lines()[at])) {
-      visit({label_at("from", index, at), label_at("to", index, at), at + 1, file.path,
-             file.lines()[at].text});
+  auto included = file.included.begin();
+  const auto visit_included_before = [&](size_t line) {
+    for (; included != file.included.end() && included->first < line; ++included) {
+      visit_file(included->second, seen, visit);
+    }
+  };
+  for (size_t label = file.first_label; label < file.end_label; ++label) {
+    if (const size_t line = m_labelled_lines[label]; line != 0) {
+      visit_included_before(line);
+      visit({label, line, file.path, index == 0 ? "" : file.lines()[line - 1].text});
     }
   }
+  visit_included_before(SIZE_MAX);
 }
 
 } // namespace libcaps

@@ -19,18 +19,19 @@ public:
   SourceFiles(const std::string& text, const AssemblerOptions& options);
 
   // With `labelled`, each instruction is put between two labels, so that the object shows where its
-  // bytes are. Throws CAPS_BAD_INPUT if the assembler reaches a file that cannot be found.
+  // bytes are. No line moves. Throws CAPS_BAD_INPUT if the assembler reaches a file that cannot be
+  // found.
   ToolResult assemble(Assembler& assembler, const Mode& mode, bool labelled = false);
 
   struct Instruction {
-    std::string first_label;
-    std::string last_label;
+    size_t label = 0; // the number of the one before it; the next number comes after it
     size_t line = 0;
-    std::string_view file; // empty for the source itself
+    std::string_view file; // these two are empty for the source itself
     std::string_view text;
   };
 
-  // Visits those that get labels, in the order in which they are included.
+  // These two are about the last run. Instructions come in the order in which they are included.
+  [[nodiscard]] size_t label_count() const { return m_labelled_lines.size(); }
   void for_each_instruction(const std::function<void(const Instruction&)>& visit);
 
 private:
@@ -41,6 +42,8 @@ private:
     std::vector<SourceLine> scanned;
     std::map<size_t, std::string> directives; // the new code, by the index of its line
     std::map<size_t, size_t> included;        // the index of the file that such a line includes
+    size_t first_label = 0;
+    size_t end_label = 0;
     Fd copy;
 
     const std::vector<SourceLine>& lines();
@@ -59,6 +62,8 @@ private:
   const AssemblerOptions& m_options;
   std::deque<File> m_files;                                    // the source is the first
   std::map<std::pair<std::string, bool>, size_t> m_file_index; // by real path, and whether binary
+  std::vector<uint32_t>
+      m_labelled_lines;     // for each label, the line of the instruction that follows it, or 0
   Strings m_computed_names; // the names that macros have turned out to include
 };
 
