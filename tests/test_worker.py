@@ -134,3 +134,32 @@ def test_a_program_that_assembles_by_itself_is_cached(toolchain):
         return result("status", "--toolchain", toolchain)["counters"]["probes"]
 
     assert [probed(), probed()] == [1, 1]
+
+
+MANY_TARGETS = "gfx803,gfx900,gfx908,gfx90a:xnack-,gfx1010,gfx1030,gfx1031,gfx1100"
+
+
+@pytest.mark.unsanitized
+@each("toolchain", ["clang-15", "llvm-mc-22", CLANG_23])
+def test_a_programs_library_says_what_the_program_does(toolchain, tmp_path):
+    wrapper = script(tmp_path / toolchain.split("/")[-1], f'exec {toolchain} "$@"')
+    lines = ["v_cmp_eq_u32 vcc_lo, v0, v1", "s_branch nowhere", "v_mov_b32 v0, vcc_low"]
+    asked = ["asm", MANY_TARGETS, "--wave", "64", *lines, "--toolchain"]
+    assert (
+        result(*asked, toolchain, status=1)["targets"]
+        == result(*asked, wrapper, status=1)["targets"]
+    )
+
+
+@pytest.mark.unsanitized
+@pytest.mark.parametrize("mnemonic, agrees", [("s_mul_hi_u32", True), ("s_endpgm", False)])
+def test_a_programs_library_is_used_only_if_the_two_agree(mnemonic, agrees, tmp_path):
+    inner, log = tmp_path / "inner", tmp_path / "log"
+    flags = [f'-DPROGRAM="{inner}"', "-Wl,--no-as-needed", LIBLLVM[22]]
+    clang = stand_in("linked_launcher.c", tmp_path / "clang", *flags)
+    edits = f"s|/proc/self/exe|{clang}|; s/s_mul_hi_u32/{mnemonic}/"  # to hide the wrapper
+    script(inner, f'echo "$*" >> {log}; sed "{edits}" | clang-22 "$@"')
+    shown = result("show", MANY_TARGETS, "--toolchain", clang)["targets"]
+    assert [keys["asmCaps"]["HasSMulHi"] for keys in shown.values()].count(1) == (7 if agrees else 0)
+    launched_for = set(re.findall(r"-mcpu=(\S+)", log.read_text()))
+    assert len(launched_for) <= 3 if agrees else len(launched_for) == 8

@@ -54,6 +54,11 @@ std::unique_ptr<Assembler> load_comgr(const std::string& path);
 std::unique_ptr<Assembler> load_executable(const Toolchain& toolchain,
                                            const Description& description);
 
+// Assembles in the libLLVM that such a program assembles with, set as the program would set it.
+// Null if there is no such library, or if it cannot be loaded here.
+std::unique_ptr<Assembler> load_program_library(const Toolchain& toolchain,
+                                                const Description& description);
+
 // Any target will do where a toolchain is only asked about itself. Every LLVM knows this one.
 Mode any_mode(TripleForm form);
 

@@ -22,7 +22,17 @@ bool may_know_amdgpu_form(std::string_view version) {
   return parse_number(version.substr(0, version.find_first_not_of(digits))).value_or(23) >= 23;
 }
 
-class Executable final : public Assembler {
+// The libLLVM that a program assembles with, loaded into the worker, or null if there is none.
+Assembler* own_library(const Toolchain& toolchain, const Description& description) {
+  const ToolchainFile* file = toolchain.llvm_library();
+  if (file == nullptr || !description.is_self_contained) {
+    return nullptr;
+  }
+  static const auto library = load_llvm_library(file->path); // a worker has only one toolchain
+  return library.get();
+}
+
+class Executable : public Assembler {
 public:
   Executable(const Toolchain& toolchain, const Description& description)
       : m_toolchain(toolchain), m_description(description) {}
@@ -60,7 +70,7 @@ public:
 
   std::optional<ToolResult> compile(const Mode& mode, const std::string& ir) override {
     if (m_description.kind == k_llvm_mc) {
-      Assembler* library = own_library();
+      Assembler* library = own_library(m_toolchain, m_description);
       return library != nullptr ? library->compile(mode, ir) : std::nullopt;
     }
     Strings arguments = mode.clang_target_arguments();
@@ -72,7 +82,7 @@ public:
     if (m_description.kind == k_llvm_mc) {
       return disassemble_with_mc(mode, codes);
     }
-    if (Assembler* library = own_library()) {
+    if (Assembler* library = own_library(m_toolchain, m_description)) {
       return library->disassemble(mode, codes);
     }
     throw Error(CAPS_NOT_KNOWN,
@@ -134,16 +144,6 @@ private:
     const std::string_view start = program.bytes().substr(0, 4096);
     const std::string source = fmt::format(".incbin \"/proc/self/exe\", 0, {}\n", start.size());
     return !start.empty() && contains(assemble_with(is_mc, any_mode(form), source).output, start);
-  }
-
-  // The libLLVM that the program assembles with, loaded into the worker, or null if there is none.
-  [[nodiscard]] Assembler* own_library() const {
-    const ToolchainFile* file = m_toolchain.llvm_library();
-    if (file == nullptr || !m_description.is_self_contained) {
-      return nullptr;
-    }
-    static const auto library = load_llvm_library(file->path); // a worker has only one toolchain
-    return library.get();
   }
 
   [[nodiscard]] ToolResult assemble_with(bool is_mc, const Mode& mode,
@@ -216,7 +216,35 @@ private:
   const Description& m_description;
 };
 
+class ProgramLibrary final : public Executable {
+public:
+  ProgramLibrary(const Toolchain& toolchain, const Description& description, Assembler& library)
+      : Executable(toolchain, description), m_library(library),
+        m_is_clang(description.kind == k_clang) {}
+
+  ToolResult assemble(const Mode& mode, const std::string& source) override {
+    Mode own = mode;
+    if (m_is_clang && std::exchange(own.wave64, false)) { // its driver leaves wave32 on
+      own.extra_features = {"+wavefrontsize64"};
+    }
+    return m_library.assemble(own, source);
+  }
+
+private:
+  Assembler& m_library;
+  bool m_is_clang;
+};
+
 } // namespace
+
+std::unique_ptr<Assembler> load_program_library(const Toolchain& toolchain,
+                                                const Description& description) {
+  const auto library = attempt([&] { return own_library(toolchain, description); });
+  if (library.error() != nullptr || library.value() == nullptr) {
+    return nullptr;
+  }
+  return std::make_unique<ProgramLibrary>(toolchain, description, *library.value());
+}
 
 std::unique_ptr<Assembler> load_executable(const Toolchain& toolchain,
                                            const Description& description) {

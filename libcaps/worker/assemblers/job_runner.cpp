@@ -9,9 +9,19 @@
 #include "support/hash.hpp"
 
 #include <algorithm>
+#include <future>
 
 namespace libcaps {
 namespace {
+
+// With fewer jobs, loading a program's library and comparing the two would save nothing.
+constexpr size_t k_fewest_jobs_for_library = 8;
+
+// A program and its library find some faults at different stages, such as that of "s_branch 1f",
+// and then word them differently. The library names no line for those.
+bool has_unplaced_diagnostic(const std::string& answer) {
+  return std::ranges::count(Verdict::decode(answer).diagnostics, 0, &Diagnostic::line) > 0;
+}
 
 std::string list_limits(Assembler& assembler, const Mode& mode) {
   std::string text = assembler.metadata(mode);
@@ -71,8 +81,43 @@ Strings JobRunner::run(const Job& job) {
   if (Question{job.kind}.is_for_compiler()) {
     return m_compiler.run(job);
   }
-  const auto program = m_library ? nullptr : load_executable(m_toolchain, job.toolchain);
-  return run_on(m_library ? *m_library : *program, job);
+  return m_library ? run_on(*m_library, job) : run_on_program(job);
+}
+
+// A launch takes twenty times as long as the assembling in it. So in a round of many jobs, the
+// first of each sort goes both to the program and to the libLLVM in which the program assembles. If
+// the two give the same answers, word for word, the other jobs go to that library.
+Strings JobRunner::run_on_program(const Job& job) {
+  using Kind = Question::Kind;
+  const auto program = load_executable(m_toolchain, job.toolchain);
+  const bool is_plain = job.kind == Kind::probes || job.kind == Kind::existence ||
+                        job.kind == Kind::limits || job.kind == Kind::line;
+  if (!is_plain || job.round_size < k_fewest_jobs_for_library || !job.toolchain.is_self_contained ||
+      m_toolchain.llvm_library() == nullptr || job.options.affect_plain_lines()) {
+    return run_on(*program, job);
+  }
+  std::unique_lock lock(m_mutex);
+  Comparison& comparison =
+      m_comparisons[{job.kind, job.wave64, parse_target(job.target).has_wave(32)}];
+  lock.unlock();
+  const auto load = [&] { return load_program_library(m_toolchain, job.toolchain); };
+  std::optional<Strings> answers;
+  std::unique_lock comparing(comparison.mutex);
+  if (!comparison.agreed.has_value()) {
+    auto loading = std::async(load);
+    answers = run_on(*program, job);
+    const auto library = loading.get();
+    comparison.agreed = library && run_on(*library, job) == *answers;
+  }
+  const bool agreed = *comparison.agreed;
+  comparing.unlock();
+  if (!answers && agreed) {
+    answers = run_on(*load(), job);
+    if (job.kind == Kind::line && std::ranges::any_of(*answers, has_unplaced_diagnostic)) {
+      answers.reset();
+    }
+  }
+  return answers ? std::move(*answers) : run_on(*program, job);
 }
 
 Strings JobRunner::run_on(Assembler& own, const Job& job) {

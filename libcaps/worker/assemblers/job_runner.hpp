@@ -23,6 +23,7 @@ public:
   Strings run(const Job& job);
 
 private:
+  Strings run_on_program(const Job& job);
   Strings run_on(Assembler& own, const Job& job);
   Assembler& with_features(Assembler& assembler, const Mode& mode, bool to_disassemble = false);
   Description describe(Assembler& assembler) const;
@@ -37,6 +38,14 @@ private:
   std::unique_ptr<Assembler> m_comgr_llvm; // comgr's own libLLVM, once a feature has needed it
   std::vector<std::atomic<bool>> m_is_unknown_probe;
   std::mutex m_mutex;
+
+  // Whether a program's libLLVM gave the program's own answers, by the kind of job, its wave size,
+  // and whether its target has wave32.
+  struct Comparison {
+    std::mutex mutex; // held while the two are compared
+    std::optional<bool> agreed;
+  };
+  std::map<std::tuple<Question::Kind, bool, bool>, Comparison> m_comparisons;
   std::set<std::tuple<std::string, bool, Strings>> m_modes_that_passed_controls;
 };
 
