@@ -160,6 +160,6 @@ def test_a_programs_library_is_used_only_if_the_two_agree(mnemonic, agrees, tmp_
     edits = f"s|/proc/self/exe|{clang}|; s/s_mul_hi_u32/{mnemonic}/"  # to hide the wrapper
     script(inner, f'echo "$*" >> {log}; sed "{edits}" | clang-22 "$@"')
     shown = result("show", MANY_TARGETS, "--toolchain", clang)["targets"]
-    assert [keys["asmCaps"]["HasSMulHi"] for keys in shown.values()].count(1) == (7 if agrees else 0)
+    assert sum(keys["asmCaps"]["HasSMulHi"] for keys in shown.values()) == (7 if agrees else 0)
     launched_for = set(re.findall(r"-mcpu=(\S+)", log.read_text()))
     assert len(launched_for) <= 3 if agrees else len(launched_for) == 8
