@@ -3,6 +3,7 @@
 #include "catalogue/target.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <set>
 
 namespace libcaps {
