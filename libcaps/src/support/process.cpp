@@ -1,15 +1,18 @@
 #include "support/process.hpp"
 
 #include "support/error.hpp"
+#include "support/per_process.hpp"
 
 #include <csignal>
 #include <cstring>
 #include <fcntl.h>
+#include <mutex>
 #include <poll.h>
 #include <sched.h>
 #include <spawn.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
+#include <thread>
 #include <unistd.h>
 
 namespace libcaps {
@@ -27,6 +30,21 @@ std::vector<char*> c_strings(const Strings& strings) {
 
 // A host may have closed its standard streams; ours must not take their numbers.
 Fd above_standard_streams(int fd) { return Fd(fcntl(fd, F_DUPFD_CLOEXEC, Child::k_socket + 1)); }
+
+// Collects those that would not die earlier and now have, and notes one more.
+void collect_stuck_children(std::optional<pid_t> another) {
+  struct Stuck {
+    std::mutex mutex;
+    std::vector<pid_t> pids;
+  };
+  static auto* const all = new PerProcess<Stuck>; // outlives the host's static handles
+  Stuck& stuck = all->get();
+  const std::lock_guard lock(stuck.mutex);
+  std::erase_if(stuck.pids, [](pid_t pid) { return waitpid(pid, nullptr, WNOHANG) != 0; });
+  if (another) {
+    stuck.pids.push_back(*another);
+  }
+}
 
 } // namespace
 
@@ -107,12 +125,20 @@ void Child::reap() {
     return;
   }
   kill(-pid, SIGKILL);
-  // One that is stuck in a driver does not die, and must not take its caller with it.
-  const bool gone = wait_for(m_socket.get(), POLLRDHUP, Clock::now() + std::chrono::seconds(1));
+  // One that is stuck in a driver or a file system does not die, and must not take its caller
+  // with it. Its socket closes just before it can be collected.
+  const Deadline deadline = Clock::now() + std::chrono::seconds(1);
+  wait_for(m_socket.get(), POLLRDHUP, deadline);
   int status = 0;
-  if (TEMP_FAILURE_RETRY(waitpid(pid, &status, gone ? 0 : WNOHANG)) == pid) {
+  pid_t collected = 0;
+  for (std::chrono::microseconds pause{20};
+       (collected = waitpid(pid, &status, WNOHANG)) == 0 && Clock::now() < deadline; pause += pause / 2) {
+    std::this_thread::sleep_for(pause);
+  }
+  if (collected == pid) {
     m_status = status;
   }
+  collect_stuck_children(collected == 0 ? std::optional(pid) : std::nullopt);
 }
 
 std::string Child::stop() {
