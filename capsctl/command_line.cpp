@@ -49,7 +49,7 @@ Strings::iterator find_command_word(Strings& words, const Arguments& common) {
 // query, since the daemon must not look at a client's paths.
 void refuse_file_as_line(const std::string& line) {
   const std::string_view first_word = std::string_view(line).substr(0, line.find(' '));
-  if (line == "-" || (!is_listed_mnemonic(first_word) && access(line.c_str(), F_OK) == 0)) {
+  if (line == "-" || (!is_listed_mnemonic(first_word) && access_error(line, F_OK) == 0)) {
     throw Error(CAPS_BAD_INPUT, "{} is a file, not an instruction; give it as --file {}",
                 quote(line), printable(shell_quoted(line)));
   }

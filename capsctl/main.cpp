@@ -1,10 +1,12 @@
 #include "command_line.hpp"
 #include "fleet/redis_settings.hpp"
 #include "output.hpp"
+#include "support/stall.hpp"
 
 int main(int argc, char** argv) {
   using namespace capsctl;
   try {
+    const FileTimeLimit file_limit;
     Strings words(argv + 1, argv + argc);
     hide_urls(words);
     const Command& command = take_command(words);

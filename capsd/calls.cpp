@@ -1,5 +1,6 @@
 #include "calls.hpp"
 
+#include <algorithm>
 #include <sys/eventfd.h>
 
 namespace capsd {
@@ -8,6 +9,7 @@ namespace {
 constexpr size_t k_kept_reply_bytes = size_t{4} << 20;
 constexpr size_t k_reply_overhead = 200;
 constexpr size_t k_largest_quick_request = 65536; // parsing more would hold up the quick lane
+constexpr size_t k_largest_small_request = 4096;
 constexpr int k_most_tries = 3;
 
 } // namespace
@@ -27,7 +29,7 @@ void Calls::Pending::abandon(uint64_t caller) {
 
 Calls::SharedReply Calls::known_reply(std::string_view request) {
   if (const auto kept = m_replies.find(request); kept != m_replies.end()) {
-    if (kept->second->still_holds()) {
+    if (kept->second->still_holds() == true) {
       ++m_service.repeated_replies;
       return kept->second;
     }
@@ -36,24 +38,33 @@ Calls::SharedReply Calls::known_reply(std::string_view request) {
   return nullptr;
 }
 
-std::shared_ptr<Calls::Pending> Calls::start(std::string_view request, uint64_t caller) {
-  auto under_way = m_pending.find(request);
-  if (under_way == m_pending.end()) {
-    const auto pending = std::make_shared<Pending>();
-    pending->request = request;
-    under_way = m_pending.emplace(pending->request, pending).first;
-    post(pending, request.size() <= k_largest_quick_request ? m_quick : m_slow);
-  } else {
+std::shared_ptr<Calls::Pending> Calls::start(std::string_view request, uint64_t caller,
+                                             uid_t user) {
+  if (const auto under_way = m_pending.find(request); under_way != m_pending.end()) {
     ++m_service.repeated_replies;
+    under_way->second->callers.push_back(caller);
+    under_way->second->is_abandoned = false;
+    return under_way->second;
   }
-  under_way->second->callers.push_back(caller);
-  under_way->second->is_abandoned = false;
-  return under_way->second;
+  auto pending = std::make_shared<Pending>();
+  pending->request = request;
+  pending->owner = {user, request.size() > k_largest_small_request};
+  pending->callers = {caller};
+  m_pending.emplace(pending->request, pending);
+  restart(pending, request.size() <= k_largest_quick_request ? m_quick : m_slow);
+  return pending;
+}
+
+void Calls::restart(const std::shared_ptr<Pending>& pending, Lane& lane) {
+  pending->early_callers = pending->callers;
+  pending->generation = m_generation;
+  post(pending, lane);
 }
 
 void Calls::post(const std::shared_ptr<Pending>& pending, Lane& lane) {
-  lane.post([this, pending, may_wait = &lane == &m_slow] {
+  lane.post(pending->owner, [this, pending, may_wait = &lane == &m_slow] {
     try {
+      WorkerPool::set_user(pending->owner.user);
       pending->reply = nullptr;
       if (!pending->is_abandoned) {
         auto reply = m_service.answer(pending->request, may_wait, pending->wants_heartbeat);
@@ -72,33 +83,53 @@ void Calls::post(const std::shared_ptr<Pending>& pending, Lane& lane) {
   });
 }
 
-std::vector<std::shared_ptr<Calls::Pending>> Calls::take_finished() {
+std::vector<Calls::Finished> Calls::take_finished() {
   std::unique_lock lock(m_mutex);
   eventfd_t count = 0;
   eventfd_read(m_finished_signal.get(), &count);
-  auto finished = std::exchange(m_finished, {});
+  const auto pendings = std::exchange(m_finished, {});
   lock.unlock();
-  std::erase_if(finished, [this](const std::shared_ptr<Pending>& pending) {
-    // A caller may have joined after it was dropped, or after the toolchain was replaced.
-    const Reply* reply = pending->reply.get();
-    const bool goes_again =
-        reply == nullptr || ((reply->met_upgrade || (reply->depends_on && !reply->still_holds())) &&
-                             ++pending->tries < k_most_tries);
-    if (goes_again && !pending->callers.empty()) {
-      post(pending, m_slow);
-      return true;
+  std::vector<Finished> finished;
+  finished.reserve(pendings.size());
+  for (const auto& pending : pendings) {
+    finished.push_back(finish(pending));
+  }
+  return finished;
+}
+
+// A caller may have joined after the call was dropped, or after the toolchain was replaced. The
+// call goes again for those whom its reply may not serve.
+Calls::Finished Calls::finish(const std::shared_ptr<Pending>& pending) {
+  Finished finished{pending->reply};
+  const Reply* reply = finished.reply.get();
+  const bool may_lapse = reply != nullptr && reply->depends_on;
+  const std::optional<bool> holds = may_lapse ? reply->still_holds() : true;
+  const bool is_of_no_use = reply == nullptr || ((reply->met_upgrade || holds == false) &&
+                                                 ++pending->tries < k_most_tries);
+  if (!is_of_no_use) {
+    const bool serves_all = holds.has_value() && pending->generation == m_generation;
+    std::ranges::sort(pending->early_callers);
+    std::erase_if(pending->callers, [&](uint64_t caller) {
+      const bool is_served =
+          serves_all || std::ranges::binary_search(pending->early_callers, caller);
+      if (is_served) {
+        finished.callers.push_back(caller);
+      }
+      return is_served;
+    });
+    if (may_lapse && holds == true && serves_all) {
+      keep(*pending);
     }
-    keep(*pending);
+  }
+  if (pending->callers.empty()) {
     m_pending.erase(pending->request);
-    return false;
-  });
+  } else {
+    restart(pending, is_of_no_use || pending->owner.is_large ? m_slow : m_quick);
+  }
   return finished;
 }
 
 void Calls::keep(const Pending& pending) {
-  if (!pending.reply || !pending.reply->depends_on) {
-    return;
-  }
   const size_t bytes = pending.request.size() + pending.reply->text.size() + k_reply_overhead;
   if (bytes > k_kept_reply_bytes / 8) {
     return;
@@ -126,6 +157,10 @@ void Calls::forget_replies() {
 }
 
 // Twice as many threads, since some wait for another's answer or for a driver and hold no worker.
-void Calls::set_workers(size_t count) { m_slow.set_most_threads(2 * count); }
+void Calls::configure(size_t workers) {
+  m_slow.set_usual_threads(2 * workers);
+  ++m_generation;
+  forget_replies();
+}
 
 } // namespace capsd

@@ -74,11 +74,11 @@ void Connections::accept_clients() {
 }
 
 void Connections::deliver_finished() {
-  for (const auto& pending : m_calls.take_finished()) {
-    for (const uint64_t id : pending->callers) {
+  for (const auto& [reply, callers] : m_calls.take_finished()) {
+    for (const uint64_t id : callers) {
       if (const auto found = m_connections.find(id); found != m_connections.end()) {
         found->second.call.reset();
-        found->second.output.push_back(pending->reply);
+        found->second.output.push_back(reply);
         advance(id, false);
       }
     }
@@ -147,7 +147,7 @@ bool Connections::start_next_call(uint64_t id, Connection& connection) {
   if (Calls::SharedReply reply = m_calls.known_reply(request)) {
     connection.output.push_back(std::move(reply));
   } else {
-    connection.call = m_calls.start(request, id);
+    connection.call = m_calls.start(request, id, connection.user);
   }
   return true;
 }
@@ -227,18 +227,24 @@ void Connections::send_heartbeats() {
   }
 }
 
-void Connections::close_idle() {
-  const Deadline oldest = Clock::now() - m_settings.connection_idle;
+Deadline Connections::close_idle() {
+  const Deadline now = Clock::now();
+  Deadline next = k_never;
   std::vector<uint64_t> idle;
   for (const auto& [id, connection] : m_connections) {
-    if (!connection.call && connection.last_active < oldest) {
+    const Deadline end =
+        (connection.call ? now : connection.last_active) + m_settings.connection_idle;
+    if (end <= now) {
       idle.push_back(id);
+    } else {
+      next = std::min(next, end);
     }
   }
   for (const uint64_t id : idle) {
     close(id);
   }
   watch(m_listener.get(), k_listener_id, EPOLL_CTL_MOD, EPOLLIN);
+  return next;
 }
 
 void Connections::begin_stop() {

@@ -17,7 +17,9 @@ public:
   void serve();
 
   void send_heartbeats();
-  void close_idle();
+
+  // Gives the time at which the next will be idle.
+  Deadline close_idle();
 
   // Takes no new connection and no more input. What has arrived is still answered.
   void begin_stop();

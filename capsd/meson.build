@@ -12,6 +12,8 @@ capsd = executable('capsd',
   'listener.cpp',
   'main.cpp',
   'settings.cpp',
+  'upkeep.cpp',
+  'warming.cpp',
   dependencies: [service, dependency('CLI11')],
   link_depends: worker,
   install: true)

@@ -15,8 +15,16 @@ std::shared_ptr<Session> RemoteToolchains::open(const std::string& id) {
 
 // Those that are already described come first, so that one that is not delays only its own calls.
 std::shared_ptr<Session> RemoteToolchains::with_id(const std::string& id) {
-  ServedToolchains::Sessions undescribed;
-  for (const auto& session : m_served.current()) {
+  const auto has_id = [&id](Session& session) {
+    const auto description = session.cached_description();
+    return description && description->id == id;
+  };
+  if (auto session = m_served.still_matching(has_id)) {
+    return session;
+  }
+  const Partial<Sessions> served = usable();
+  Sessions undescribed;
+  for (const auto& session : served.value) {
     if (const auto description = session->cached_description(); !description) {
       undescribed.push_back(session);
     } else if (description->id == id) {
@@ -29,16 +37,29 @@ std::shared_ptr<Session> RemoteToolchains::with_id(const std::string& id) {
       return session;
     }
   }
+  if (!served.errors.empty()) {
+    throw Error(served.errors.front());
+  }
   throw Error(CAPS_NO_TOOLCHAIN, "the daemon has no toolchain with the id {}", quote(id));
 }
 
-ServedToolchains::Sessions RemoteToolchains::all() {
+// With an error only for those that have stalled, which may yet come back.
+Partial<Sessions> RemoteToolchains::usable() {
+  Partial<Sessions> served = m_served.current();
+  std::erase_if(served.errors, [](const Error& error) { return error.status() != CAPS_TIMEOUT; });
+  if (!served.errors.empty()) {
+    ask_to_wait();
+  }
+  return served;
+}
+
+Partial<Sessions> RemoteToolchains::all() {
   m_has_listed_all = true;
-  ServedToolchains::Sessions sessions = m_served.current();
-  for (auto& session : sessions) {
+  Partial<Sessions> served = usable();
+  for (auto& session : served.value) {
     session = for_new_call(session);
   }
-  return sessions;
+  return served;
 }
 
 std::shared_ptr<Session> RemoteToolchains::compiler_of(Session& session) {
@@ -54,6 +75,8 @@ Answers RemoteToolchains::ask(Session& session, std::span<const Question> questi
                 quote(unsafe->text));
   }
   if (m_may_wait) {
+    (void)session.toolchain()
+        .files_unchanged(); // throws for a stalled one, before it holds a worker
     return session.ask(questions);
   }
   std::optional<Answers> answers = session.ask_caches(questions);
@@ -77,7 +100,7 @@ bool RemoteToolchains::ask_to_wait() {
   return m_may_wait;
 }
 
-std::optional<ServedToolchains::Sessions> RemoteToolchains::used() const {
+std::optional<Sessions> RemoteToolchains::used() const {
   const bool holds = !m_has_listed_all && std::ranges::all_of(m_opened, &Session::is_reusable);
   return holds ? std::optional(m_opened) : std::nullopt;
 }

@@ -12,7 +12,7 @@ public:
       : Toolchains(served.engine()), m_served(served), m_may_wait(may_wait) {}
 
   std::shared_ptr<Session> open(const std::string& id) override;
-  ServedToolchains::Sessions all() override;
+  Partial<Sessions> all() override;
   std::shared_ptr<Session> compiler_of(Session& session) override;
   Answers ask(Session& session, std::span<const Question> questions) override;
   Description describe(Session& session) override;
@@ -25,16 +25,17 @@ public:
   [[nodiscard]] bool must_wait() const { return m_must_wait; }
 
   // The call's reply holds for as long as these are unchanged. Nothing if it may change anyway.
-  [[nodiscard]] std::optional<ServedToolchains::Sessions> used() const;
+  [[nodiscard]] std::optional<Sessions> used() const;
 
 private:
   std::shared_ptr<Session> with_id(const std::string& id);
+  Partial<Sessions> usable();
 
   ServedToolchains& m_served;
   bool m_may_wait;
   bool m_must_wait = false;
   bool m_has_listed_all = false;
-  ServedToolchains::Sessions m_opened;
+  Sessions m_opened;
 };
 
 } // namespace capsd

@@ -1,6 +1,7 @@
 #include "served_toolchains.hpp"
 
 #include "log.hpp"
+#include "support/stall.hpp"
 #include "toolchain/compiler.hpp"
 #include "toolchain/discovery.hpp"
 
@@ -9,99 +10,173 @@
 namespace capsd {
 namespace {
 
-bool is_unchanged(const std::shared_ptr<Session>& session) {
-  return session->toolchain().watched.unchanged();
-}
-
 const std::string& fingerprint_of(const std::shared_ptr<Session>& session) {
   return session->toolchain().fingerprint;
 }
 
+std::shared_ptr<Session> find_fingerprint(const Sessions& sessions, std::string_view fingerprint) {
+  const auto found = std::ranges::find(sessions, fingerprint, fingerprint_of);
+  return found == sessions.end() ? nullptr : *found;
+}
+
 } // namespace
 
-void ServedToolchains::serve(Strings names) {
+void ServedToolchains::serve(const Strings& names) {
   const std::lock_guard lock(m_mutex);
-  m_names = std::move(names);
-  look_again();
+  if (m_discovers && names.empty()) {
+    return;
+  }
+  m_discovers = names.empty();
+  List listed;
+  for (const std::string& name : m_discovers ? Strings{""} : names) {
+    const auto old = std::ranges::find(m_served, name, &Served::name);
+    listed.push_back(std::make_shared<Served>(
+        Served{name, false, old == m_served.end() ? nullptr : (*old)->session}));
+  }
+  m_served = std::move(listed);
 }
 
-void ServedToolchains::refresh() {
+ServedToolchains::List ServedToolchains::list() {
   const std::lock_guard lock(m_mutex);
-  look_again();
+  return m_served;
 }
 
-void ServedToolchains::look_again() {
-  std::vector<Toolchain> found;
-  Strings complaints;
-  m_default_error.reset();
-  for (const std::string& name : m_names.empty() ? Strings{""} : m_names) {
-    try {
-      found.push_back(Toolchains(m_engine).open(name)->toolchain());
-    } catch (const Error& error) {
-      if (found.empty() && complaints.empty()) {
-        m_default_error = error;
-      }
-      if (std::ranges::count(m_complaints, complaints.emplace_back(error.what())) == 0) {
-        log(Level::error, error.what());
-      }
-    }
-  }
-  m_complaints = std::move(complaints);
-  if (m_names.empty()) {
-    std::ranges::move(installed_toolchains(), std::back_inserter(found));
-  }
+std::shared_ptr<Session> ServedToolchains::session_of(const Served& served) {
+  const std::lock_guard lock(m_mutex);
+  return served.session;
+}
+
+Sessions ServedToolchains::known() {
+  const std::lock_guard lock(m_mutex);
   Sessions sessions;
-  for (Toolchain& toolchain : found) {
-    if (std::ranges::count(sessions, toolchain.fingerprint, fingerprint_of) > 0) {
-      continue;
-    }
-    const auto old = std::ranges::find(m_sessions, toolchain.fingerprint, fingerprint_of);
-    if (old != m_sessions.end() && is_unchanged(*old) &&
-        (*old)->toolchain().path == toolchain.path &&
-        (old == m_sessions.begin()) == sessions.empty()) {
-      sessions.push_back(*old);
-      continue;
-    }
-    sessions.push_back(std::make_shared<Session>(std::move(toolchain), m_engine));
-    if (old == m_sessions.end()) {
-      log(Level::info, "serving " + sessions.back()->toolchain().path);
-      m_on_new(sessions.back());
+  for (const auto& served : m_served) {
+    if (served->session) {
+      sessions.push_back(served->session);
     }
   }
-  m_sessions = std::move(sessions);
+  return sessions;
 }
 
-ServedToolchains::Sessions ServedToolchains::current() {
-  const std::lock_guard lock(m_mutex);
-  if (!m_complaints.empty() || !std::ranges::all_of(m_sessions, is_unchanged)) {
-    look_again();
+std::shared_ptr<Session> ServedToolchains::checked(Served& served) {
+  std::shared_ptr<Session> session = session_of(served);
+  try {
+    if (!session || !session->toolchain().watched.unchanged()) {
+      session = replace(served, session);
+    }
+    const std::lock_guard lock(m_mutex);
+    served.complaint.clear();
+    return session;
+  } catch (const Error& error) {
+    const bool has_stalled = error.status() == CAPS_TIMEOUT;
+    std::unique_lock lock(m_mutex);
+    if (!has_stalled && served.session == session) {
+      served.session = nullptr;
+    }
+    const bool is_certain = !has_stalled || FileTimeLimit::current() == k_file_limit;
+    if (is_certain && std::exchange(served.complaint, error.what()) != error.what()) {
+      lock.unlock();
+      log(served.is_discovered && !has_stalled ? Level::info : Level::error, error.what());
+    }
+    throw;
   }
-  return m_sessions;
 }
 
-std::shared_ptr<Session> ServedToolchains::default_session() {
+std::shared_ptr<Session> ServedToolchains::replace(Served& served,
+                                                   const std::shared_ptr<Session>& old) {
+  std::shared_ptr<Session> found = Toolchains(m_engine).open(served.name);
+  const auto is_same = [&found](const std::shared_ptr<Session>& other) {
+    return other && fingerprint_of(other) == fingerprint_of(found) &&
+           other->toolchain().is_cacheable == found->toolchain().is_cacheable;
+  };
+  std::unique_lock lock(m_mutex);
+  if (served.session != old && is_same(served.session)) {
+    return served.session; // another thread was quicker
+  }
+  const bool is_new = std::ranges::none_of(m_served, is_same, &Served::session);
+  served.session = found;
+  lock.unlock();
+  if (is_new) {
+    log(Level::info, "serving " + found->toolchain().path);
+    m_on_new(found);
+  }
+  return found;
+}
+
+Partial<Sessions> ServedToolchains::current() {
+  Partial<Sessions> sessions;
+  for (const auto& served : list()) {
+    const auto session = attempt([&] { return checked(*served); });
+    if (const Error* error = session.error()) {
+      if (!served->is_discovered || error->status() == CAPS_TIMEOUT) {
+        add_error(sessions.errors, *error);
+      }
+    } else if (!find_fingerprint(sessions.value, fingerprint_of(session.value()))) {
+      sessions.value.push_back(session.value());
+    }
+  }
+  return sessions;
+}
+
+// Adds those that are new, and drops those that have gone.
+Strings ServedToolchains::discover() {
+  const InstalledToolchains installed = installed_toolchains();
+  const Sessions sessions = known();
   const std::lock_guard lock(m_mutex);
-  if (m_default_error || !is_unchanged(m_sessions.at(0))) {
-    look_again();
+  std::erase_if(m_served, [&](const auto& served) {
+    return served->is_discovered && installed.stalls.empty() &&
+           std::ranges::count(installed.toolchains, served->name, &Toolchain::path) == 0;
+  });
+  for (const Toolchain& toolchain : installed.toolchains) {
+    if (m_discovers && !find_fingerprint(sessions, toolchain.fingerprint) &&
+        std::ranges::count(m_served, toolchain.path, &Served::name) == 0) {
+      m_served.push_back(std::make_shared<Served>(Served{toolchain.path, true}));
+    }
   }
-  if (m_default_error) {
-    throw Error(*m_default_error);
+  return installed.watched.paths();
+}
+
+Strings ServedToolchains::refresh() {
+  Sessions sessions = current().value;
+  Strings paths;
+  if (list().front()->name.empty()) {
+    paths = discover();
+    sessions = current().value;
   }
-  return m_sessions[0];
+  for (const auto& session : sessions) {
+    std::ranges::move(session->toolchain().watched.paths(), std::back_inserter(paths));
+  }
+  for (const auto& served : list()) {
+    if (!session_of(*served) && served->name.starts_with('/') && is_local(served->name)) {
+      paths.push_back(served->name);
+    }
+  }
+  return paths;
+}
+
+std::shared_ptr<Session> ServedToolchains::default_session() { return checked(*list().front()); }
+
+std::shared_ptr<Session>
+ServedToolchains::still_matching(const std::function<bool(Session&)>& matches) {
+  for (const auto& served : list()) {
+    if (const auto session = session_of(*served); session && matches(*session)) {
+      const auto now = attempt([&] { return checked(*served); });
+      if (now.error() != nullptr ? now.error()->status() == CAPS_TIMEOUT : now.value() == session) {
+        return now.value();
+      }
+    }
+  }
+  return nullptr;
 }
 
 std::shared_ptr<Session> ServedToolchains::with_fingerprint(std::string_view fingerprint) {
-  const auto find_in = [&](const Sessions& sessions) {
-    const auto found = std::ranges::find(sessions, fingerprint, fingerprint_of);
-    return found == sessions.end() ? nullptr : *found;
-  };
-  std::unique_lock lock(m_mutex);
-  if (auto session = find_in(m_sessions)) {
+  if (auto session = find_fingerprint(known(), fingerprint);
+      session && session->toolchain().is_cacheable) {
     return session;
   }
-  lock.unlock();
-  const Sessions sessions = current();
-  if (auto session = find_in(sessions)) {
+  // The client answers by itself if it must, and so should not wait for another's toolchain.
+  const FileTimeLimit limit(k_quick_file_limit);
+  const Sessions sessions = current().value;
+  if (auto session = find_fingerprint(sessions, fingerprint)) {
     return session;
   }
   Sessions compilers;
@@ -110,7 +185,7 @@ std::shared_ptr<Session> ServedToolchains::with_fingerprint(std::string_view fin
       (void)attempt([&] { return compilers.emplace_back(session->compiler()); });
     }
   }
-  return find_in(compilers);
+  return find_fingerprint(compilers, fingerprint);
 }
 
 } // namespace capsd

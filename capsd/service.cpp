@@ -6,6 +6,7 @@
 #include "queries/status.hpp"
 #include "remote_toolchains.hpp"
 #include "service_interface.hpp"
+#include "support/stall.hpp"
 #include "wire/operations.hpp"
 
 #include <algorithm>
@@ -16,6 +17,7 @@ namespace capsd {
 namespace {
 
 constexpr std::string_view k_service = "org.varlink.service";
+constexpr Duration k_file_limit_for_status{250}; // its client waits for 400 ms
 
 // Each reply is made as text, without its NUL.
 std::string error_reply(std::string_view interface, std::string_view name, Json parameters) {
@@ -111,6 +113,9 @@ private:
     Errors errors;
     const JsonDocument result = operation.run(context, std::move(parameters), errors);
     const JsonView* targets = result.member("targets");
+    if (std::ranges::count(errors, CAPS_TIMEOUT, &Error::status) > 0) {
+      m_toolchains.ask_to_wait();
+    }
     if (!errors.empty() && targets != nullptr && targets->items.empty()) {
       throw Error(*worst_of(errors));
     }
@@ -164,7 +169,11 @@ private:
                                    .connections = static_cast<int64_t>(m_service.connections),
                                    .counters = counters_in_answer(counters),
                                    .cache = engine.store()->report(false)};
-    for (const auto& session : m_service.m_toolchains.current()) {
+    // The first look starts the clock on all that have stalled, so the second waits only once.
+    m_service.m_toolchains.current();
+    const FileTimeLimit limit(k_file_limit_for_status);
+    const Partial<Sessions> served = m_service.m_toolchains.current();
+    for (const auto& session : served.value) {
       status.toolchains.push_back({session->toolchain().path, session->toolchain().fingerprint});
     }
     return status;
@@ -175,10 +184,14 @@ private:
   Reply& m_reply;
 };
 
-bool Reply::still_holds() const {
-  return depends_on && std::ranges::all_of(*depends_on, [](const auto& session) {
-           return session->toolchain().watched.unchanged();
-         });
+std::optional<bool> Reply::still_holds() const {
+  for (const auto& session : *depends_on) {
+    if (const auto unchanged = session->toolchain().watched.unchanged_if_local();
+        unchanged != true) {
+      return unchanged;
+    }
+  }
+  return true;
 }
 
 Reply refusal(const std::string& message) {
@@ -199,6 +212,7 @@ std::optional<Reply> Service::answer(std::string_view request, bool may_wait,
   const std::string method = call["method"];
   wants_heartbeat = member(call, "more") == true && member(call, "oneway") != true &&
                     method == fmt::format("{}.Ask", k_interface);
+  const FileTimeLimit limit(may_wait ? k_file_limit : k_quick_file_limit);
   RemoteToolchains toolchains(m_toolchains, may_wait);
   Reply reply;
   std::string message;
@@ -212,6 +226,9 @@ std::optional<Reply> Service::answer(std::string_view request, bool may_wait,
   } catch (const InvalidArgument& error) {
     message = error_reply(k_service, "InvalidParameter", {{"parameter", error.name()}});
   } catch (const Error& error) {
+    if (error.status() == CAPS_TIMEOUT && !may_wait) {
+      return std::nullopt;
+    }
     const bool is_ours = error.status() == CAPS_TOOLCHAIN_FAILED || error.status() == CAPS_TIMEOUT;
     log(is_ours ? Level::warning : Level::debug, error.what());
     message = error_reply(error.status(), error.what());

@@ -13,9 +13,10 @@ struct Reply {
   bool met_upgrade = false; // the toolchain was replaced under it, so another try may succeed
 
   // Set if the same request gets the same reply for as long as these toolchains are unchanged.
-  std::optional<ServedToolchains::Sessions> depends_on;
+  std::optional<Sessions> depends_on;
 
-  [[nodiscard]] bool still_holds() const;
+  // For a reply that has those. It never waits, and gives nothing where a file could stall.
+  [[nodiscard]] std::optional<bool> still_holds() const;
 };
 
 // For a message or a connection past a limit.

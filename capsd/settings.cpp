@@ -92,7 +92,7 @@ Settings load_settings(const CommandLine& command_line) {
   const bool is_named = !command_line.config_file.empty();
   const std::string path =
       is_named ? command_line.config_file : fmt::format("{}/capsd.json", k_config_folder);
-  if (is_named || access(path.c_str(), F_OK) == 0) {
+  if (is_named || access_error(path, F_OK) == 0) {
     Json file = parse_json(read_input(path), quote(path));
     try {
       apply(std::move(file), settings);

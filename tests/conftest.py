@@ -5,6 +5,7 @@ import sys
 import pytest
 from farm import RedisServer
 from harness import PYTHON_PATH, ROOT, Daemon, PatchableLlvm, run
+from mounts import StallingMount
 
 
 @pytest.fixture(autouse=True)
@@ -58,6 +59,21 @@ def redis(tmp_path, monkeypatch, fleet_cache):
 def patchable(tmp_path):
     yield PatchableLlvm(tmp_path / "llvm")
     shutil.rmtree(tmp_path / "llvm")
+
+
+@pytest.fixture
+def mount(tmp_path):
+    """Mounts a folder, by default a new one, where it can be stalled."""
+    mounts = []
+
+    def make(source=None, **options):
+        place = tmp_path / f"mount{len(mounts)}"
+        mounts.append(StallingMount(source or tmp_path / f"{place.name}-source", place, **options))
+        return mounts[-1]
+
+    yield make
+    for each in mounts:
+        each.unmount()
 
 
 @pytest.fixture

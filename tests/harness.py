@@ -162,6 +162,15 @@ def kill(pid, number=signal.SIGKILL):
         pass
 
 
+def footprint(pid):
+    status = Path(f"/proc/{pid}/status").read_text()
+    return {
+        "megabytes": int(status.split("VmRSS:")[1].split()[0]) / 1024,
+        "threads": len(os.listdir(f"/proc/{pid}/task")),
+        "descriptors": len(os.listdir(f"/proc/{pid}/fd")),
+    }
+
+
 class PatchableLlvm:
     """A copy of llvm-mc 22 with a libLLVM of its own, in which HasSMulHi can be turned off."""
 
@@ -264,8 +273,7 @@ class Daemon:
         return self.connect().call("Status")["counters"]
 
     def resident_megabytes(self):
-        status = Path(f"/proc/{self.process.pid}/status").read_text()
-        return int(status.split("VmRSS:")[1].split()[0]) / 1024
+        return footprint(self.process.pid)["megabytes"]
 
     def stop(self):
         """A sanitizer's report shows as an exit status."""

@@ -1,24 +1,40 @@
-"""kill -9 at random moments. CAPS_SOAK_SECONDS makes it a soak of that length."""
+"""kill -9 and stalls at random moments. CAPS_SOAK_SECONDS sets the length of the soak."""
 
 import json
 import os
 import random
 import sqlite3
 import subprocess
+import threading
 import time
+from pathlib import Path
 
 import pytest
-from harness import BACK_ENDS, CAPSCTL, COMGR, LIBLLVM, each, get, kill, result, wait_until, workers
+from harness import (
+    BACK_ENDS,
+    CAPSCTL,
+    COMGR,
+    LIBLLVM,
+    LIBRARIES,
+    Daemon,
+    each,
+    footprint,
+    get,
+    kill,
+    result,
+    wait_until,
+    workers,
+)
 
-SOAK_SECONDS = float(os.environ.get("CAPS_SOAK_SECONDS", 0))
+SOAK_SECONDS = float(os.environ.get("CAPS_SOAK_SECONDS", 4))
 TARGETS = ["gfx900", "gfx906", "gfx908", "gfx90a", "gfx1010", "gfx1030"]
 
 
 class Client:
     """A capsctl whose question is new, and whose right answer is known."""
 
-    def __init__(self, generator, expected):
-        toolchain = generator.choice(list(expected))
+    def __init__(self, generator, expected, settings=({}, {"CAPS_SOCKET": "none"})):
+        self.toolchain = toolchain = generator.choice(list(expected))
         if generator.random() < 0.3:
             targets = generator.sample(TARGETS, 3)
             arguments = ["show", *targets]
@@ -29,14 +45,17 @@ class Client:
             self.expected = [number % 128 < 102 for number in numbers]
         self.process = subprocess.Popen(
             [CAPSCTL, *arguments, "--json", "--toolchain", toolchain],
-            env={**os.environ, **generator.choice([{}, {"CAPS_SOCKET": "none"}])},
+            env={**os.environ, **generator.choice(settings)},
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
         )
 
-    def check(self):
+    def check(self, stalling=None):
         output, complaints = self.process.communicate(timeout=60)
         if self.process.returncode == -9:
+            return 0
+        if self.process.returncode == 3 and self.toolchain == stalling:
+            assert b"stalled" in complaints or b"timed out" in complaints, complaints
             return 0
         assert self.process.returncode in (0, 1), complaints
         answers = json.loads(output)["targets"]
@@ -57,8 +76,8 @@ def test_random_kills_cost_no_answer_and_leave_nothing(start_daemon, tmp_path, m
         "CAPS_CACHE_SIZE", "100K"
     )  # so that eviction is killed too, and probes recur
     daemon = start_daemon(list(expected))
-    end, kills, checked = time.monotonic() + SOAK_SECONDS, 0, 0
-    while kills < 200 or time.monotonic() < end:
+    kills, checked = 0, 0
+    while kills < 200:
         clients = [Client(generator, expected) for _ in range(3)]
         time.sleep(generator.random() * 0.04)
         victim = generator.choice(["daemon", "worker", "client"])
@@ -71,7 +90,6 @@ def test_random_kills_cost_no_answer_and_leave_nothing(start_daemon, tmp_path, m
         if victim == "daemon":
             daemon.process.wait()
             daemon.start()
-    print(f"{kills} kills, {checked} answers checked")
     assert checked > 400 and get("gfx90a", "HasMFMA") == 1
     daemon.stop()
     wait_until(lambda: not workers())
@@ -80,6 +98,88 @@ def test_random_kills_cost_no_answer_and_leave_nothing(start_daemon, tmp_path, m
         with sqlite3.connect(folder / "caps.db") as store:
             assert store.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
     assert "corrupt" not in str(result("cache", "stats")["problems"])
+
+
+def stall_at_random(mounts, end, lengths):
+    generator = random.Random("stalls")
+    while time.monotonic() < end:
+        time.sleep(generator.uniform(0.1, 2))
+        lengths.append(max(0, min(generator.uniform(0.1, 9), end - time.monotonic())))
+        with generator.choice(mounts).stalled():
+            time.sleep(lengths[-1])
+
+
+@pytest.mark.unsanitized
+def test_a_soak_of_stalls_and_kills(libcaps, mount, start_daemon, tmp_path, monkeypatch):
+    """One daemon is killed. Another, and this process as a host of the library, must stay flat."""
+    generator = random.Random("soak")
+    libraries, disk = mount(LIBRARIES), mount()
+    stalling = str(libraries.path / Path(LIBLLVM[19]).name)
+    expected = {
+        toolchain: result("show", *TARGETS, "--no-cache", "--toolchain", toolchain)["targets"]
+        for toolchain in (LIBLLVM[22], COMGR, stalling)
+    }
+    monkeypatch.setenv("CAPS_CACHE_SIZE", "100K")
+    monkeypatch.setenv("CAPS_TIMEOUT", "1")
+    (tmp_path / "lasting").mkdir()
+    lasting, killed = Daemon(tmp_path / "lasting", list(expected)), start_daemon(list(expected))
+    settings = [{"CAPS_SOCKET": str(place)} for place in (lasting.socket, killed.socket, "none")]
+    settings.append({"CAPS_SOCKET": "none", "CAPS_CACHE_DIR": str(disk.path)})
+    host = {name: libcaps.Toolchain(name, socket="none", cache_dir=disk.path) for name in expected}
+    client = lasting.connect()
+    ids = {each["path"]: each["id"] for each in client.call("Toolchains")["toolchains"]}
+
+    def ask_library(toolchain, line):
+        try:
+            return host[toolchain].try_assemble(line, "gfx90a")
+        except libcaps.NoAnswer as error:
+            return error.status
+
+    def ask_daemon(toolchain, line):
+        client.send("Assemble", targets="gfx90a", lines=[line], toolchain=ids[toolchain])
+        reply = client.reply()
+        error = reply.get("error", "").rpartition(".")[2]
+        return error or reply["parameters"]["targets"]["gfx90a"][0]["accepted"]
+
+    end, stalls, samples = time.monotonic() + SOAK_SECONDS, [], []
+    staller = threading.Thread(target=stall_at_random, args=([libraries, disk], end, stalls))
+    staller.start()
+    kills = checked = longest = 0
+    try:
+        while time.monotonic() < end:
+            clients = [Client(generator, expected, settings) for _ in range(3)]
+            time.sleep(generator.random() * 0.04)
+            pids = [[killed.process.pid], [each.process.pid for each in clients], workers()]
+            victim = generator.choice(generator.choice([some for some in pids if some]))
+            kill(victim)
+            kills += 1
+            for ask in (ask_library, ask_daemon):
+                toolchain, number = generator.choice(list(expected)), generator.randrange(1 << 30)
+                started = time.monotonic()
+                answer = ask(toolchain, f"s_mov_b32 s{number % 128}, {number}")
+                longest = max(longest, time.monotonic() - started)
+                is_excused = toolchain == stalling and answer == "Timeout"
+                assert is_excused or answer is (number % 128 < 102), (toolchain, answer)
+                checked += not is_excused
+            checked += sum(each.check(stalling) for each in clients)
+            if victim == killed.process.pid:
+                killed.process.wait()
+                killed.start()
+            samples.append([footprint(pid) for pid in (lasting.process.pid, os.getpid())])
+    finally:
+        staller.join()
+        lasting.stop()
+    print(f"{kills} kills, {len(stalls)} stalls, {checked} answers, none after {longest:.1f} s")
+    assert checked > 0 and longest < 7  # the limits of one call add up to less than a long stall
+    half = len(samples) // 2
+    for index, name in enumerate(["capsd", "the host"] if SOAK_SECONDS >= 60 else []):
+        for measure, slack in [("megabytes", 4), ("threads", 3), ("descriptors", 6)]:
+            early, late = (
+                max(sample[index][measure] for sample in part)
+                for part in (samples[:half], samples[half:])
+            )
+            print(f"{name}: at most {early:.0f} {measure} in the first half, then {late:.0f}")
+            assert late <= early + slack
 
 
 @each("toolchain", BACK_ENDS)

@@ -57,7 +57,9 @@ void add_toolchains(Redis& redis, Context& context, uint32_t expiry, api::HostRe
   if (const Error* error = default_path.error()) {
     record.problems.emplace_back(error->what());
   }
-  for (const auto& session : context.toolchains().all()) {
+  const Partial<Sessions> installed = context.toolchains().all();
+  std::ranges::transform(installed.errors, std::back_inserter(record.problems), &Error::what);
+  for (const auto& session : installed.value) {
     ToolchainProvider provider(session, context.toolchains());
     const Result<Snapshot> snapshot =
         attempt([&] { return make_snapshot(provider, provider.all_targets(), {}); });

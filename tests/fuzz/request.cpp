@@ -11,7 +11,7 @@ std::string reply_to(std::string request) {
     set_log_level("error");
     auto* toolchains =
         new ServedToolchains(std::make_shared<Engine>(Engine::Use::no_daemon), [](const auto&) {});
-    toolchains->serve({""});
+    toolchains->serve({});
     return new Service(*toolchains);
   }();
   // The seeds cannot know the engine's hash, and without it Ask reads none of its questions.

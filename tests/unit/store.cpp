@@ -63,7 +63,7 @@ TEST_CASE_FIXTURE(StoreFixture, "the least recently used answers go first") {
 
 TEST_CASE_FIXTURE(StoreFixture, "its files are private") {
   put("a", "q", "yes");
-  store.count({});
+  store.count({.hits = 1});
   CHECK(list_folder(folder.path()).size() == 4);
   for (const std::string& name : list_folder(folder.path())) {
     struct stat status{};

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "queries/context.hpp"
+#include "support/stall.hpp"
 #include "toolchain/discovery.hpp"
 
 struct caps_target {
@@ -11,11 +12,13 @@ struct caps_target {
 
 struct caps_toolchain {
   explicit caps_toolchain(libcaps::Engine::Use use, libcaps::EngineSettings settings = {})
-      : toolchains(std::make_shared<libcaps::Engine>(use, std::move(settings))) {}
+      : time_limit(settings.time_limit),
+        toolchains(std::make_shared<libcaps::Engine>(use, std::move(settings))) {}
 
   // For one call.
   libcaps::Context context();
 
+  libcaps::Duration time_limit; // zero for the default
   libcaps::Toolchains toolchains;
   std::shared_ptr<libcaps::Session> session;   // null for a snapshot
   std::shared_ptr<libcaps::Provider> snapshot; // null for a toolchain

@@ -30,6 +30,7 @@ const std::string* string_of(const caps_value* value) {
 template <typename Run> caps_status call(caps_toolchain* toolchain, caps_value** result, Run run) {
   return guarded([&] {
     *required(result, "result") = nullptr;
+    const FileTimeLimit limit(toolchain != nullptr ? toolchain->time_limit : Duration());
     std::optional<Toolchains> defaults;
     Context context = toolchain != nullptr ? toolchain->context()
                                            : Context(defaults.emplace(std::make_shared<Engine>()));

@@ -33,6 +33,7 @@ const caps_target* find_target(caps_toolchain& toolchain, const char* name) {
   if (known != nullptr && (toolchain.snapshot || toolchain.session->is_reusable())) {
     return known;
   }
+  const FileTimeLimit limit(toolchain.time_limit);
   Context context = toolchain.context();
   const Target target = context.one_target(name);
   caps_target found{target, target.name(), context.provider().values({&target, 1})[0].value()};
@@ -90,6 +91,7 @@ caps_status caps_open_with(const char* name, const caps_options* options,
     }
     auto handle = std::make_unique<caps_toolchain>(
         given.flags == 0 ? Engine::Use::everything : Engine::Use::no_cache, settings_of(given));
+    const FileTimeLimit limit(handle->time_limit);
     handle->named = name != nullptr ? name : "";
     handle->choice.emplace(handle->named);
     handle->session = handle->toolchains.open(handle->named);
@@ -103,6 +105,7 @@ caps_status caps_open_snapshot(const char* path, caps_toolchain** toolchain) {
   return guarded([&] {
     *required(toolchain, "toolchain") = nullptr;
     auto handle = std::make_unique<caps_toolchain>(Engine::Use::everything);
+    const FileTimeLimit limit;
     handle->watched.watch(required(path, "path"));
     handle->snapshot = open_snapshot(path);
     handle->path = path;
@@ -113,7 +116,8 @@ caps_status caps_open_snapshot(const char* path, caps_toolchain** toolchain) {
 int caps_is_current(const caps_toolchain* toolchain) {
   bool is_current = false;
   guarded([&] {
-    is_current = required(toolchain, "toolchain")->watched.unchanged() &&
+    const FileTimeLimit limit(required(toolchain, "toolchain")->time_limit);
+    is_current = toolchain->watched.unchanged() &&
                  (!toolchain->choice || toolchain->choice == ToolchainChoice(toolchain->named));
   });
   return is_current ? 1 : 0;
@@ -182,7 +186,8 @@ caps_status caps_key_at(size_t index, caps_key_info* key) {
 caps_status caps_try_assemble(caps_toolchain* toolchain, const char* target, const char* source,
                               int wave, int* accepted) {
   return guarded([&] {
-    Context context = required(toolchain, "toolchain")->context();
+    const FileTimeLimit limit(required(toolchain, "toolchain")->time_limit);
+    Context context = toolchain->context();
     const Question question = verdict_question(context.one_target(required(target, "target"), wave),
                                                wave, required(source, "source"));
     const Verdict verdict = Verdict::decode(context.provider().ask({&question, 1})[0].value());
@@ -199,6 +204,7 @@ caps_status caps_occupancy(const char* target, const caps_kernel* kernel,
       *required(result, "result") = occupancy_of(parse_target(target), *kernel);
       return;
     }
+    const FileTimeLimit limit;
     Toolchains toolchains(std::make_shared<Engine>());
     Context context(toolchains);
     const Target named = context.one_target(target, static_cast<int>(kernel->wave));

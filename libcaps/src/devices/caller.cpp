@@ -1,11 +1,10 @@
 #include "devices/caller.hpp"
 
 #include "support/error.hpp"
-#include "support/file.hpp"
+#include "support/stall.hpp"
 
 #include <algorithm>
 #include <grp.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 namespace libcaps {
@@ -45,8 +44,8 @@ bool is_unmapped_group(gid_t id) {
 // its members may read and write the file, and the kernel would then judge this process as one.
 std::string permission_advice(const std::string& path) {
   constexpr mode_t group_access = S_IRGRP | S_IWGRP;
-  struct stat file{};
-  if (stat(path.c_str(), &file) != 0) {
+  const struct stat file = file_status(path);
+  if (file.st_mode == 0) {
     return "";
   }
   if (is_unmapped_group(file.st_gid)) {
@@ -63,10 +62,10 @@ std::string permission_advice(const std::string& path) {
 
 // The file is not opened, since that would wake the GPU. access() obeys a device cgroup too.
 std::string access_problem(const std::string& path) {
-  if (access(path.c_str(), R_OK | W_OK) == 0) {
+  const int error = access_error(path, R_OK | W_OK);
+  if (error == 0) {
     return "";
   }
-  const int error = errno;
   std::string problem = fmt::format("cannot open {}: {}", printable(path), errno_text(error));
   if (error == EACCES) {
     problem += permission_advice(path);
@@ -94,7 +93,7 @@ std::string Caller::render_node_problem(uint64_t minor) const {
 
 Caller this_caller(const std::string& root) {
   const std::string folder = root + "/dev";
-  const bool is_recording = !root.empty() && access(folder.c_str(), F_OK) != 0;
+  const bool is_recording = !root.empty() && access_error(folder, F_OK) != 0;
   return {device_environment(), is_recording ? "" : folder};
 }
 

@@ -1,5 +1,7 @@
 #include "devices/details.hpp"
 
+#include "support/file.hpp"
+
 #include <algorithm>
 #include <unistd.h>
 
@@ -48,7 +50,7 @@ void add_detail(const Node& node, const SysfsFile& file, api::NodeDetails& detai
 
 Strings detail_paths(const Node& node) {
   Strings paths;
-  if (std::string name = node.folder + "/name"; access(name.c_str(), F_OK) == 0) {
+  if (std::string name = node.folder + "/name"; access_error(name, F_OK) == 0) {
     paths.push_back(std::move(name));
   }
   for (const std::string& folder : {node.folder + "/mem_banks", node.folder + "/caches"}) {

@@ -28,8 +28,9 @@ Partial<Facts> cached_per_driver(const Topology& topology, Store* store, std::st
   }
   Entry entry{std::move(key), {}};
   const std::array entries{&entry};
-  if (store->read(topology.driver_identity, entries) == 1) {
-    return {from_json<Facts>(parse_json(entry.answer.value_or(""), "the cached device facts"))};
+  store->read(topology.driver_identity, entries);
+  if (entry.answer) {
+    return {from_json<Facts>(parse_json(*entry.answer, "the cached device facts"))};
   }
   Partial<Facts> facts = read();
   bool is_complete = facts.errors.empty();

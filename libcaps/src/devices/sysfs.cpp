@@ -1,13 +1,9 @@
 #include "devices/sysfs.hpp"
 
-#include "support/file.hpp"
-#include "support/scope_exit.hpp"
+#include "support/stall.hpp"
 
 #include <algorithm>
-#include <condition_variable>
-#include <csignal>
 #include <mutex>
-#include <thread>
 
 namespace libcaps {
 namespace {
@@ -18,39 +14,27 @@ constexpr std::chrono::seconds k_longest_read{1};
 constexpr int k_most_stalls = 3;
 constexpr size_t k_largest_sysfs_file = 65536;
 
-// The caller shares this with its reader threads, so that one that stalls can be left behind. A
-// reader stops when it finds that `next` has moved on without it.
+// A reader that has stalled is left behind with this. It stops when it finds that `next` has moved
+// on without it.
 struct Reading {
   std::mutex mutex;
-  std::condition_variable finished;
   std::vector<SysfsFile> files;
   size_t next = 0;
 };
 
-void read_files_from(const std::shared_ptr<Reading>& reading, size_t index) {
-  std::unique_lock lock(reading->mutex);
-  while (index == reading->next && index < reading->files.size()) {
-    SysfsFile file{reading->files[index].path};
+void read_files_from(Reading& reading, size_t index) {
+  std::unique_lock lock(reading.mutex);
+  while (index == reading.next && index < reading.files.size()) {
+    SysfsFile file{reading.files[index].path};
     lock.unlock();
     file.error = read_file(file.path, file.text, k_largest_sysfs_file);
     lock.lock();
-    if (index != reading->next) {
+    if (index != reading.next) {
       return;
     }
-    reading->files[index] = std::move(file);
-    reading->next = ++index;
+    reading.files[index] = std::move(file);
+    reading.next = ++index;
   }
-  reading->finished.notify_one();
-}
-
-void start_reader(const std::shared_ptr<Reading>& reading) {
-  // The host's signals must not land on a thread that it does not know of.
-  sigset_t all;
-  sigset_t before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
-  const ScopeExit restore([&] { pthread_sigmask(SIG_SETMASK, &before, nullptr); });
-  std::thread(read_files_from, reading, reading->next).detach();
 }
 
 } // namespace
@@ -60,16 +44,17 @@ std::vector<SysfsFile> read_sysfs(const Strings& paths) {
   for (const std::string& path : paths) {
     reading->files.push_back({path, ETIMEDOUT});
   }
-  std::unique_lock lock(reading->mutex);
-  const auto is_done = [&] { return reading->next == paths.size(); };
-  for (int stalls = 0; !is_done() && stalls < k_most_stalls; ++stalls) {
-    start_reader(reading);
-    for (size_t seen = SIZE_MAX; !is_done() && seen != reading->next;) {
-      seen = reading->next;
-      reading->finished.wait_for(lock, k_longest_read, is_done);
+  size_t first = 0;
+  for (int stalls = 0; first < paths.size() && stalls < k_most_stalls; ++stalls) {
+    try {
+      FileThread(k_longest_read, [reading, first] { read_files_from(*reading, first); }).wait();
+      break;
+    } catch (const Error&) {
+      const std::lock_guard lock(reading->mutex);
+      reading->next = first = reading->next + 1;
     }
-    reading->next += is_done() ? 0 : 1;
   }
+  const std::lock_guard lock(reading->mutex);
   reading->next = SIZE_MAX;
   return std::move(reading->files);
 }

@@ -2,9 +2,9 @@
 
 #include "catalogue/target.hpp"
 #include "devices/selection.hpp"
+#include "support/stall.hpp"
 
 #include <algorithm>
-#include <sys/stat.h>
 #include <unistd.h>
 
 namespace libcaps {
@@ -65,8 +65,7 @@ void apply_selection(const Selection& selection, View& view) {
 }
 
 bool is_wsl(const std::string& root) {
-  return access((root + "/dev/dxg").c_str(), F_OK) == 0 &&
-         access((root + "/dev/kfd").c_str(), F_OK) != 0;
+  return access_error(root + "/dev/dxg", F_OK) == 0 && access_error(root + "/dev/kfd", F_OK) != 0;
 }
 
 std::string reason_for_none(const Topology& topology, const View& view) {
@@ -145,10 +144,9 @@ Strings native_targets(const std::string& root) {
 
 std::string sysroot_for(const std::string& named) {
   const std::string root = named.empty() ? environment("CAPS_SYSROOT") : named;
-  struct stat status{};
-  if (!root.empty() && (stat(root.c_str(), &status) != 0 || !S_ISDIR(status.st_mode))) {
+  if (const mode_t mode = file_status(root).st_mode; !root.empty() && !S_ISDIR(mode)) {
     throw Error(CAPS_BAD_INPUT, "the sysroot {} is not a folder{}", quote(root),
-                S_ISREG(status.st_mode) ? "; unpack the archive first" : "");
+                S_ISREG(mode) ? "; unpack the archive first" : "");
   }
   return root == "/" ? "" : root;
 }

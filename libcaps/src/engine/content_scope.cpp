@@ -24,6 +24,7 @@ void write_row(Store& store, const std::string& scope, std::string_view key, std
 
 // The file is read, not mapped: one that an upgrade truncates would give the host SIGBUS.
 std::string digest_of_file(const ToolchainFile& file) {
+  const FileStep step(file.path);
   const Fd input(open(file.path.c_str(), O_RDONLY | O_CLOEXEC));
   std::string piece(size_t{256} << 10, '\0');
   std::string digests;
@@ -34,6 +35,7 @@ std::string digest_of_file(const ToolchainFile& file) {
     }
     digests += digest({piece.data(), size});
     left -= size;
+    FileStep::note_progress();
   }
   return digest(digests);
 }
@@ -50,18 +52,20 @@ bool has_seen_likeness(Store& store, const Toolchain& toolchain) {
 
 ContentHashing::ContentHashing(const Toolchain& toolchain) : m_toolchain(toolchain) {
   for (const ToolchainFile& file : toolchain.files) {
-    m_digests.push_back(std::async(digest_of_file, std::cref(file)));
+    const auto result = std::make_shared<std::string>();
+    m_files.push_back(
+        {result, {FileTimeLimit::current(), [result, file] { *result = digest_of_file(file); }}});
   }
 }
 
 void ContentHashing::record(Store& store) {
   std::string facts = m_toolchain.likeness;
-  for (std::future<std::string>& pending : m_digests) {
-    const std::string one = pending.get();
-    if (one.empty()) {
+  for (auto& [result, thread] : m_files) {
+    thread.wait();
+    if (result->empty()) {
       return;
     }
-    facts += " " + one;
+    facts += " " + *result;
   }
   if (!m_toolchain.files_unchanged()) {
     return;

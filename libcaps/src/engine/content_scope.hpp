@@ -4,9 +4,8 @@
 #pragma once
 
 #include "engine/store/store.hpp"
+#include "support/stall.hpp"
 #include "toolchain/toolchain.hpp"
-
-#include <future>
 
 namespace libcaps {
 
@@ -25,8 +24,13 @@ public:
   void record(Store& store);
 
 private:
+  struct HashedFile {
+    std::shared_ptr<std::string> digest;
+    FileThread thread;
+  };
+
   const Toolchain& m_toolchain;
-  std::vector<std::future<std::string>> m_digests;
+  std::vector<HashedFile> m_files;
 };
 
 } // namespace libcaps

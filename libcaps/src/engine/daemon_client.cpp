@@ -3,6 +3,7 @@
 #include "catalogue/tables.hpp"
 #include "config.hpp"
 #include "model/json.hpp"
+#include "support/stall.hpp"
 
 #include <array>
 #include <nlohmann/json.hpp>
@@ -70,6 +71,10 @@ DaemonClient::DaemonClient(const std::string& named)
 }
 
 Fd DaemonClient::connect_to_daemon() const {
+  if (m_path != k_default_socket) { // connecting would wait for ever on a stalled folder
+    const FileTimeLimit limit(k_longest_silence);
+    file_status(m_path);
+  }
   Fd connection = connect_unix(m_path, k_longest_silence);
   if (!connection) {
     const int error = errno;

@@ -1,6 +1,6 @@
 #include "engine/engine.hpp"
 
-#include "engine/workers/launch.hpp"
+#include "support/stall.hpp"
 
 namespace libcaps {
 

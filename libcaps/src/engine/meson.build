@@ -10,6 +10,7 @@ engine_sources = files(
   'snapshot.cpp',
   'snapshot_provider.cpp',
   'store/activity.cpp',
+  'store/cache_file.cpp',
   'store/location.cpp',
   'store/sqlite.cpp',
   'store/store.cpp',

@@ -13,6 +13,7 @@ namespace {
 
 constexpr size_t k_memo_bytes = size_t{1} << 20;
 constexpr size_t k_memo_overhead = 100; // of each entry
+constexpr size_t k_most_brief_lines = 8;
 constexpr Duration k_longest_wait_for_lock{5000};
 
 // A flag's verdict is kept only if no file can sway it: these name a machine option, a warning, an
@@ -93,10 +94,11 @@ public:
 
   // If another process is working out the same answers, waits for them and reads them.
   void take_probe_lock() {
-    if (m_store == nullptr || m_open.empty()) {
+    m_is_brief = is_brief();
+    if (m_store == nullptr || m_open.empty() || m_is_brief) {
       return;
     }
-    ProbeLock& lock = m_probe_lock.emplace(m_store->shared_folder(),
+    ProbeLock& lock = m_probe_lock.emplace(m_store->folder_for_locks(),
                                            checksum(m_toolchain.fingerprint + m_open[0]->key));
     const Deadline deadline = Clock::now() + k_longest_wait_for_lock;
     for (bool is_locked = false; !is_locked && !m_open.empty();) {
@@ -161,7 +163,7 @@ public:
       const std::vector<Entry*> entries = open_for(for_compiler);
       if (const std::string scope = entries.empty() ? "" : scope_for(for_compiler);
           !scope.empty()) {
-        m_store->write(scope, entries);
+        m_is_brief ? m_store->write_later(scope, entries) : m_store->write(scope, entries);
       }
     }
   }
@@ -181,6 +183,15 @@ public:
 private:
   [[nodiscard]] size_t index_of(const Entry* entry) const {
     return static_cast<size_t>(entry - m_entries.data());
+  }
+
+  // A running worker judges a few lines in less time than it takes to share them at once.
+  [[nodiscard]] bool is_brief() const {
+    const auto is_line = [this](const Entry* entry) {
+      return m_questions[index_of(entry)].kind == Question::Kind::line;
+    };
+    return m_open.size() <= k_most_brief_lines && m_toolchain.backend != Backend::executable &&
+           std::ranges::all_of(m_open, is_line) && m_engine.workers().has_idle(m_toolchain);
   }
 
   [[nodiscard]] std::vector<Entry*> open_for(bool compiler) const {
@@ -282,6 +293,7 @@ private:
   std::optional<ContentHashing> m_hashing;
   Counters m_counters;
   bool m_has_read_store = false;
+  bool m_is_brief = false;
 };
 
 Answers Session::ask(std::span<const Question> questions) {

@@ -195,7 +195,7 @@ std::vector<Result<Macros>> ToolchainProvider::macros(std::span<const Target> ta
 Error ToolchainProvider::unsupported(const std::string& processor) {
   Strings knowing;
   if (m_installed.empty()) {
-    m_installed = m_toolchains.all();
+    m_installed = m_toolchains.all().value;
   }
   for (const auto& other : m_installed) {
     try {

@@ -35,7 +35,7 @@ private:
   Toolchains& m_toolchains;
   std::optional<Description> m_description;
   std::unique_ptr<ToolchainProvider> m_compiler;
-  std::vector<std::shared_ptr<Session>> m_installed; // found when an error first needs them
+  Sessions m_installed; // found when an error first needs them
 };
 
 } // namespace libcaps

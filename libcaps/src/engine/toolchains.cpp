@@ -1,21 +1,26 @@
 #include "engine/toolchains.hpp"
 
+#include "support/stall.hpp"
 #include "toolchain/discovery.hpp"
 
 namespace libcaps {
 
 std::shared_ptr<Session> Toolchains::open(const std::string& name) {
-  const auto hipcc_settings = [this] {
-    Store* store = m_engine->store();
-    return HipccSettings{store != nullptr ? store->shared_folder() : "", m_engine->time_limit()};
+  // A search that has stalled may go on when the engine is gone.
+  const auto hipcc_settings = [weak = std::weak_ptr(m_engine)] {
+    const std::shared_ptr<Engine> engine = weak.lock();
+    Store* store = engine ? engine->store() : nullptr;
+    return HipccSettings{store != nullptr ? store->folder() : "",
+                         engine ? engine->time_limit() : time_limit()};
   };
   return std::make_shared<Session>(find_toolchain(ToolchainChoice(name), hipcc_settings), m_engine);
 }
 
-std::vector<std::shared_ptr<Session>> Toolchains::all() {
-  std::vector<std::shared_ptr<Session>> sessions;
-  for (Toolchain& toolchain : installed_toolchains()) {
-    sessions.push_back(std::make_shared<Session>(std::move(toolchain), m_engine));
+Partial<Sessions> Toolchains::all() {
+  InstalledToolchains installed = installed_toolchains();
+  Partial<Sessions> sessions{.errors = std::move(installed.stalls)};
+  for (Toolchain& toolchain : installed.toolchains) {
+    sessions.value.push_back(std::make_shared<Session>(std::move(toolchain), m_engine));
   }
   return sessions;
 }

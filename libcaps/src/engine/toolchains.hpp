@@ -4,6 +4,8 @@
 
 namespace libcaps {
 
+using Sessions = std::vector<std::shared_ptr<Session>>;
+
 // The toolchains that a caller may use, and how it may ask them. A caller in this process may use
 // any on the host; the daemon narrows that for its clients.
 class Toolchains {
@@ -13,7 +15,9 @@ public:
 
   // The default if `name` is empty. Throws CAPS_NO_TOOLCHAIN.
   virtual std::shared_ptr<Session> open(const std::string& name);
-  virtual std::vector<std::shared_ptr<Session>> all();
+
+  // With an error for each place that has stalled.
+  virtual Partial<Sessions> all();
 
   // The clang beside a toolchain that is not one itself.
   virtual std::shared_ptr<Session> compiler_of(Session& session) {

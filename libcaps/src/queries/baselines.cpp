@@ -1,13 +1,14 @@
 // Snapshots, and their comparison with each other and with toolchains.
 #include "queries.hpp"
 #include "queries/compare.hpp"
+#include "support/stall.hpp"
 #include "toolchain/binary.hpp"
 
 #include <algorithm>
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/stat.h>
-#include <unistd.h>
+#include <thread>
 
 namespace libcaps {
 namespace {
@@ -93,9 +94,23 @@ Snapshot side_of_diff(Context& context, const std::string& name, const Strings& 
 
 // Two updates of one baseline, for different targets, must not lose each other's.
 Fd lock_folder_of(const std::string& path) {
-  Fd folder(open(folder_of(absolute_path(path)).c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-  TEMP_FAILURE_RETRY(flock(folder.get(), LOCK_EX));
-  return folder;
+  const auto open_folder = [](const std::string& folder) {
+    return Fd(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  };
+  const std::string folder = folder_of(absolute_path(path));
+  Fd lock = file_call(folder, open_folder, FileThread::Descriptors::shared);
+  const Duration limit = FileTimeLimit::current();
+  const Deadline deadline = Clock::now() + limit;
+  while (flock(lock.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    if (Clock::now() > deadline) {
+      throw Error(
+          CAPS_TIMEOUT,
+          "{} is not updated: another process has held a lock on {} for {} ms (CAPS_TIMEOUT)",
+          quote(path), quote(folder), limit.count());
+    }
+    std::this_thread::sleep_for(Duration(2));
+  }
+  return lock;
 }
 
 // A target of the baseline may be one that the toolchain has lost. Any other must be known.
@@ -118,6 +133,37 @@ std::vector<Target> targets_to_check(Context& context, const Snapshot& baseline,
     }
   }
   return targets;
+}
+
+struct CheckedBaseline {
+  Partial<api::CheckResult> result;
+  Snapshot updated;
+};
+
+CheckedBaseline check_baseline(Context& context, const api::CheckRequest& request) {
+  const std::string& path = request.baseline;
+  const bool is_new = request.update && !request.targets.empty() && !FileStamp::of(path).exists();
+  Snapshot baseline = is_new ? Snapshot() : read_snapshot(path);
+  SnapshotParts parts = parts_in(request);
+  for (const auto& [name, entry] : baseline.targets) {
+    for_each_part(parts, entry, [](const char*, bool& is_wanted, const auto& part) {
+      is_wanted = is_wanted || part;
+    });
+  }
+
+  const std::vector<Target> targets = targets_to_check(context, baseline, request.targets);
+  const Snapshot before = extract(baseline, targets);
+  if (!request.update) {
+    require_parts(before, parts_in(request), path);
+  }
+  Snapshot after = snapshot_of_known(context.provider(), targets, parts);
+  Partial<api::Differences> found = compare(before, after);
+  api::CheckResult result{std::move(found.value), context.provider().identity(), request.update};
+  if (parts.builtins || parts.macros) {
+    result.compiler = context.provider().compiler().identity();
+  }
+  after.targets.merge(baseline.targets);
+  return {{std::move(result), std::move(found.errors)}, std::move(after)};
 }
 
 } // namespace
@@ -150,40 +196,26 @@ Partial<api::DiffResult> run_diff(Context& context, const api::DiffRequest& requ
 
 Partial<api::CheckResult> run_check(Context& context, const api::CheckRequest& request) {
   const std::string& path = request.baseline;
-  if (request.update && path == "-") {
+  if (!request.update) {
+    return check_baseline(context, request).result;
+  }
+  if (path == "-") {
     throw Error(CAPS_BAD_INPUT, "a baseline on stdin cannot be updated");
   }
-  const Fd lock = request.update ? lock_folder_of(path) : Fd();
-  const bool is_new = request.update && !request.targets.empty() && !FileStamp::of(path).exists();
-  Snapshot baseline = is_new ? Snapshot() : read_snapshot(path);
-  SnapshotParts parts = parts_in(request);
-  for (const auto& [name, entry] : baseline.targets) {
-    for_each_part(parts, entry, [](const char*, bool& is_wanted, const auto& part) {
-      is_wanted = is_wanted || part;
-    });
+  // The toolchain is asked before the lock is taken, so that others wait for it only briefly.
+  const FileStamp before = FileStamp::of(path);
+  CheckedBaseline checked = check_baseline(context, request);
+  const Fd lock = lock_folder_of(path);
+  if (before.is_too_recent() || FileStamp::of(path) != before) {
+    checked = check_baseline(context, request);
   }
-
-  const std::vector<Target> targets = targets_to_check(context, baseline, request.targets);
-  const Snapshot before = extract(baseline, targets);
-  if (!request.update) {
-    require_parts(before, parts_in(request), path);
+  if (checked.updated.targets.empty()) {
+    throw Error(CAPS_UNSUPPORTED_TARGET,
+                "{} knows none of the baseline's targets, so it is left as it is",
+                context.provider().path());
   }
-  Snapshot after = snapshot_of_known(context.provider(), targets, parts);
-  Partial<api::Differences> found = compare(before, after);
-  if (request.update) {
-    after.targets.merge(baseline.targets);
-    if (after.targets.empty()) {
-      throw Error(CAPS_UNSUPPORTED_TARGET,
-                  "{} knows none of the baseline's targets, so it is left as it is",
-                  context.provider().path());
-    }
-    replace_file(path, snapshot_text(std::move(after)));
-  }
-  api::CheckResult result{std::move(found.value), context.provider().identity(), request.update};
-  if (parts.builtins || parts.macros) {
-    result.compiler = context.provider().compiler().identity();
-  }
-  return {std::move(result), std::move(found.errors)};
+  replace_file(path, snapshot_text(std::move(checked.updated)));
+  return std::move(checked.result);
 }
 
 } // namespace libcaps

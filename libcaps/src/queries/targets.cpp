@@ -169,7 +169,8 @@ Partial<api::TargetsResult> run_targets(Context& context, const api::TargetsRequ
 Partial<api::ToolchainsResult> run_toolchains(Context& context,
                                               const api::ToolchainsRequest& request) {
   api::ToolchainsResult result;
-  for (const auto& session : context.toolchains().all()) {
+  const Partial<Sessions> installed = context.toolchains().all();
+  for (const auto& session : installed.value) {
     if (request.comgr_only && session->toolchain().backend != Backend::comgr) {
       continue;
     }
@@ -180,7 +181,7 @@ Partial<api::ToolchainsResult> run_toolchains(Context& context,
       result.unusable.push_back({session->toolchain().path, error.what()});
     }
   }
-  return {result};
+  return {result, installed.errors};
 }
 
 } // namespace libcaps

@@ -1,6 +1,8 @@
 #include "support/file.hpp"
 
 #include "support/error.hpp"
+#include "support/scope_exit.hpp"
+#include "support/stall.hpp"
 
 #include <array>
 #include <cstdio>
@@ -13,6 +15,24 @@
 namespace libcaps {
 
 namespace fs = std::filesystem;
+
+namespace {
+
+int open_and_read(const std::string& path, std::string& text, size_t limit) {
+  const Fd file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  return file ? read_all(file.get(), text, limit) : errno;
+}
+
+// Makes a file that must be new. A mode of 0 is the default. Returns 0 or an errno.
+int write_new_file(const std::string& path, std::string_view content, mode_t mode) {
+  const Fd file(open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+  const int error = file ? write_all(file.get(), content) : errno;
+  const bool is_whole = error == 0 && (mode == 0 || fchmod(file.get(), mode & ALLPERMS) == 0) &&
+                        fsync(file.get()) == 0;
+  return is_whole || error != 0 ? error : errno;
+}
+
+} // namespace
 
 Fd::~Fd() {
   if (m_fd >= 0) {
@@ -46,13 +66,25 @@ int read_all(int fd, std::string& text, size_t limit) {
       return count == 0 ? 0 : errno;
     }
     text.append(block.data(), static_cast<size_t>(count));
+    FileStep::note_progress();
   }
   return EFBIG;
 }
 
 int read_file(const std::string& path, std::string& text, size_t limit) {
-  const Fd file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  return file ? read_all(file.get(), text, limit) : errno;
+  int error = 0;
+  std::tie(error, text) = file_call(path, [limit](const std::string& file) {
+    std::string content;
+    const int outcome = open_and_read(file, content, limit);
+    return std::pair(outcome, std::move(content));
+  });
+  return error;
+}
+
+int access_error(const std::string& path, int mode) {
+  return file_call(path, [mode](const std::string& file) {
+    return access(file.c_str(), mode) == 0 ? 0 : errno;
+  });
 }
 
 int write_all(int fd, std::string_view bytes) {
@@ -68,8 +100,11 @@ int write_all(int fd, std::string_view bytes) {
 
 std::string read_input(const std::string& path) {
   std::string text;
+  // A pipe takes as long as the user's program that feeds it.
   const int error = path == "-" ? read_all(STDIN_FILENO, text, k_largest_input)
-                                : read_file(path, text, k_largest_input);
+                    : S_ISREG(file_status(path).st_mode)
+                        ? read_file(path, text, k_largest_input)
+                        : open_and_read(path, text, k_largest_input);
   if (error == EFBIG) {
     throw Error(CAPS_BAD_INPUT, "{} is past the limit of {} MiB", quote(path),
                 k_largest_input >> 20);
@@ -87,19 +122,20 @@ void replace_file(const std::string& path, std::string_view content) {
   const std::string resolved = real_path(path);
   const std::string destination = resolved.empty() ? path : resolved;
   const std::string draft = fmt::format("{}.new{}", destination, gettid());
-  struct stat old{};
-  const bool existed = stat(destination.c_str(), &old) == 0;
-  if (existed && !S_ISREG(old.st_mode)) {
+  const mode_t old_mode = file_status(destination).st_mode;
+  if (old_mode != 0 && !S_ISREG(old_mode)) {
     throw Error(CAPS_BAD_INPUT, "cannot replace {}: not a regular file", quote(path));
   }
-  const Fd file(open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
-  int error = file ? write_all(file.get(), content) : errno;
-  if (error == 0 && ((existed && fchmod(file.get(), old.st_mode & ALLPERMS) != 0) ||
-                     fsync(file.get()) != 0 || rename(draft.c_str(), destination.c_str()) != 0)) {
-    error = errno;
-  }
+  const int error = file_call(folder_of(destination),
+                              [=, text = std::string(content)](const std::string& folder) {
+                                const ScopeExit remove_draft([&] { unlink(draft.c_str()); });
+                                if (const int failure = write_new_file(draft, text, old_mode)) {
+                                  return failure;
+                                }
+                                const FileStep unless_given_up(folder);
+                                return rename(draft.c_str(), destination.c_str()) == 0 ? 0 : errno;
+                              });
   if (error != 0) {
-    unlink(draft.c_str());
     throw Error(CAPS_SYSTEM_ERROR, "cannot write {}: {}", quote(path), errno_text(error));
   }
 }
@@ -121,14 +157,16 @@ std::string memory_file_content(int fd) {
 }
 
 Strings list_folder(const std::string& path) {
-  Strings names;
-  std::error_code error;
-  for (fs::directory_iterator entry(path, error); entry != end(entry); entry.increment(error)) {
-    if (const std::string_view name = base_name(entry->path().native()); !name.starts_with('.')) {
-      names.emplace_back(name);
+  return file_call(path, [](const std::string& folder) {
+    Strings names;
+    std::error_code error;
+    for (fs::directory_iterator entry(folder, error); entry != end(entry); entry.increment(error)) {
+      if (const std::string_view name = base_name(entry->path().native()); !name.starts_with('.')) {
+        names.emplace_back(name);
+      }
     }
-  }
-  return names;
+    return names;
+  });
 }
 
 // std::filesystem cannot give a new folder a mode, and a later chmod would leave it open meanwhile.
@@ -149,8 +187,10 @@ void remove_tree(const std::string& path) {
 }
 
 std::string real_path(const std::string& path) {
-  std::error_code ignored;
-  return fs::canonical(path, ignored);
+  return file_call(path, [](const std::string& file) {
+    std::error_code ignored;
+    return fs::canonical(file, ignored).string();
+  });
 }
 
 std::string absolute_path(const std::string& path) {

@@ -1,3 +1,4 @@
+// The functions that read or replace a file by its path keep the caller's FileTimeLimit.
 #pragma once
 
 #include "support/text.hpp"
@@ -42,10 +43,11 @@ private:
 
 inline constexpr size_t k_largest_input = size_t{64} << 20;
 
-// Appends up to the end of the file, or to just past `limit`. Returns 0 or an errno.
+// These read up to the end of the file, or to just past `limit`. Each returns 0 or an errno.
 int read_all(int fd, std::string& text, size_t limit);
 int read_file(const std::string& path, std::string& text, size_t limit);
 int write_all(int fd, std::string_view bytes);
+int access_error(const std::string& path, int mode);
 
 // A file that a user named, where "-" is stdin.
 std::string read_input(const std::string& path);

@@ -9,5 +9,6 @@ support_sources = files(
   'scratch.cpp',
   'shared_library.cpp',
   'socket.cpp',
+  'stall.cpp',
   'text.cpp',
 )

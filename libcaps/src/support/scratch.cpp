@@ -1,6 +1,7 @@
 #include "support/scratch.hpp"
 
 #include "support/error.hpp"
+#include "support/stall.hpp"
 
 #include <cstdlib>
 #include <fcntl.h>
@@ -15,6 +16,21 @@ constexpr std::string_view k_scratch_prefix = "libcaps-scratch-";
 
 Fd open_folder(const std::string& path) {
   return Fd(open(path.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
+}
+
+size_t sweep(const std::string& parent) {
+  size_t removed = 0;
+  for (const std::string& name : list_folder(parent)) {
+    const std::string path = fmt::format("{}/{}", parent, name);
+    const Fd folder = name.starts_with(k_scratch_prefix) ? open_folder(path) : Fd();
+    struct stat status{};
+    if (folder && fstat(folder.get(), &status) == 0 && status.st_uid == geteuid() &&
+        flock(folder.get(), LOCK_EX | LOCK_NB) == 0) {
+      remove_tree(path);
+      ++removed;
+    }
+  }
+  return removed;
 }
 
 } // namespace
@@ -33,15 +49,7 @@ ScratchFolder::ScratchFolder(const std::string& parent) {
 }
 
 void sweep_scratch_folders(const std::string& parent) {
-  for (const std::string& name : list_folder(parent)) {
-    const std::string path = fmt::format("{}/{}", parent, name);
-    const Fd folder = name.starts_with(k_scratch_prefix) ? open_folder(path) : Fd();
-    struct stat status{};
-    if (folder && fstat(folder.get(), &status) == 0 && status.st_uid == geteuid() &&
-        flock(folder.get(), LOCK_EX | LOCK_NB) == 0) {
-      remove_tree(path);
-    }
-  }
+  (void)attempt([&] { return file_call(parent, sweep); }); // a stalled one is left for later
 }
 
 } // namespace libcaps

@@ -1,7 +1,7 @@
 #include "toolchain/binary.hpp"
 
 #include "support/error.hpp"
-#include "support/file.hpp"
+#include "support/stall.hpp"
 
 #include <algorithm>
 #include <cstring>
@@ -99,9 +99,7 @@ void read_dynamic(const Fd& file, const std::vector<ElfW(Phdr)>& segments,
   }
 }
 
-} // namespace
-
-Binary inspect_binary(const std::string& path) {
+Binary read_headers(const std::string& path) {
   const Fd file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
   if (!file) {
     throw Error(CAPS_NO_TOOLCHAIN, "cannot read {}: {}", quote(path), errno_text(errno));
@@ -132,5 +130,9 @@ Binary inspect_binary(const std::string& path) {
   }
   return binary;
 }
+
+} // namespace
+
+Binary inspect_binary(const std::string& path) { return file_call(path, read_headers); }
 
 } // namespace libcaps

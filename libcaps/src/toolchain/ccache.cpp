@@ -130,7 +130,7 @@ std::string find_past_ccache(std::string_view name, std::string_view search_path
                              WatchedPaths& watched) {
   for (const std::string_view folder : split(search_path, ":")) {
     if (std::string path = fmt::format("{}/{}", folder, name);
-        watched.watch(path).exists() && access(path.c_str(), X_OK) == 0 &&
+        watched.watch(path).exists() && access_error(path, X_OK) == 0 &&
         !base_name(real_path(path)).starts_with("ccache")) {
       return path;
     }

@@ -75,6 +75,9 @@ Toolchain find_compiler(const Toolchain& toolchain) {
       if (found.error() == nullptr && belongs_to(found.value(), toolchain, path)) {
         return found.value();
       }
+      if (found.error() != nullptr && found.error()->status() == CAPS_TIMEOUT) {
+        throw Error(*found.error());
+      }
     }
   }
   throw Error(

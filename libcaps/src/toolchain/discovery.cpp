@@ -2,7 +2,7 @@
 
 #include "config.hpp"
 #include "support/error.hpp"
-#include "support/file.hpp"
+#include "support/stall.hpp"
 #include "toolchain/ccache.hpp"
 #include "toolchain/launcher.hpp"
 #include "toolchain/library_search.hpp"
@@ -108,8 +108,7 @@ public:
     }
     return visit(k_rocm_prefix) ||
            std::ranges::any_of(
-               entries_of("/opt",
-                          [](std::string_view name) { return is_versioned(name, "rocm-"); }),
+               names_in("/opt", [](std::string_view name) { return is_versioned(name, "rocm-"); }),
                visit);
   }
 
@@ -124,7 +123,7 @@ public:
   }
 
   Strings system_prefixes() {
-    return entries_of("/usr/lib", [](std::string_view name) { return name.starts_with("llvm"); });
+    return names_in("/usr/lib", [](std::string_view name) { return name.starts_with("llvm"); });
   }
 
   // A file, or ccache and a compiler.
@@ -223,17 +222,22 @@ private:
                : Strings();
   }
 
-  template <typename Filter> Strings entries_of(const std::string& folder, Filter wanted) {
+  // These are not looked at yet, so that one that has stalled hides no other.
+  template <typename Filter> Strings names_in(const std::string& folder, Filter wanted) {
     Strings paths;
-    if (watched.watch(folder).exists()) {
-      for (const std::string& name : list_folder(folder)) {
-        if (std::string path = fmt::format("{}/{}", folder, name);
-            wanted(name) && watched.watch(path).exists()) {
-          paths.push_back(std::move(path));
-        }
+    for (const std::string& name :
+         watched.watch(folder).exists() ? list_folder(folder) : Strings()) {
+      if (wanted(name)) {
+        paths.push_back(fmt::format("{}/{}", folder, name));
       }
     }
     return newest_first(std::move(paths));
+  }
+
+  template <typename Filter> Strings entries_of(const std::string& folder, Filter wanted) {
+    Strings paths = names_in(folder, wanted);
+    std::erase_if(paths, [&](const std::string& path) { return !watched.watch(path).exists(); });
+    return paths;
   }
 };
 
@@ -264,7 +268,19 @@ ToolchainChoice::ToolchainChoice(std::string_view named)
   }
 }
 
-Toolchain find_toolchain(const ToolchainChoice& choice, const HipccSettingsSource& settings) {
+namespace {
+
+// Only the places where a search spends most of its calls. It keeps the time limit anywhere.
+bool search_may_stall(const ToolchainChoice& choice) {
+  if (!choice.name.empty()) {
+    return contains(choice.name, "/") && may_stall(choice.name);
+  }
+  return std::ranges::any_of(std::array{k_rocm_prefix + ""s, environment("HIP_CLANG_PATH"),
+                                        environment("VIRTUAL_ENV"), environment("CONDA_PREFIX")},
+                             may_stall);
+}
+
+Toolchain search_for(const ToolchainChoice& choice, const HipccSettingsSource& settings) {
   Search search;
   const Strings command =
       choice.name.empty() ? Strings{search.system_default()} : search.named(choice);
@@ -279,38 +295,56 @@ Toolchain find_toolchain(const ToolchainChoice& choice, const HipccSettingsSourc
   return toolchain;
 }
 
-std::vector<Toolchain> installed_toolchains() {
-  std::vector<Toolchain> toolchains;
-  const auto add = [&](const auto& find) {
+} // namespace
+
+// One thread for the whole search costs less than one for each of its calls.
+Toolchain find_toolchain(const ToolchainChoice& choice, const HipccSettingsSource& settings) {
+  return search_may_stall(choice) ? on_file_thread(FileTimeLimit::current(),
+                                                   [=] { return search_for(choice, settings); })
+                                  : search_for(choice, settings);
+}
+
+InstalledToolchains installed_toolchains() {
+  InstalledToolchains installed;
+  // A file that is no toolchain is passed over in silence, and one that has stalled is not.
+  const auto unless_failing = [&](const auto& action) {
     try {
-      Toolchain toolchain = find();
-      if (std::ranges::count(toolchains, toolchain.fingerprint, &Toolchain::fingerprint) == 0) {
-        toolchains.push_back(std::move(toolchain));
+      action();
+    } catch (const Error& error) {
+      if (error.status() == CAPS_TIMEOUT) {
+        add_error(installed.stalls, error);
       }
-    } catch (const Error&) { // NOLINT(bugprone-empty-catch): a file that is no toolchain
     }
   };
-  add([] { return find_toolchain(ToolchainChoice("")); });
+  const auto add = [&](Toolchain toolchain) {
+    if (std::ranges::count(installed.toolchains, toolchain.fingerprint, &Toolchain::fingerprint) ==
+        0) {
+      installed.toolchains.push_back(std::move(toolchain));
+    }
+  };
+  unless_failing([&] { add(find_toolchain(ToolchainChoice(""))); });
 
   Search search;
-  Strings paths = search.in_prefix(environment("ROCM_PATH"), false);
-  search.for_each_rocm_prefix([&](const std::string& prefix) {
-    Search::append(paths, search.in_prefix(prefix, false));
+  Strings paths;
+  const auto look_in = [&](const std::string& prefix) {
+    unless_failing([&] { Search::append(paths, search.in_prefix(prefix, false)); });
     return false;
-  });
+  };
+  look_in(environment("ROCM_PATH"));
+  unless_failing([&] { search.for_each_rocm_prefix(look_in); });
   Search::append(paths, search.system_libraries("libLLVM"));
   Search::append(paths, search.system_libraries("libamd_comgr"));
-  for (const std::string& prefix : search.system_prefixes()) {
-    Search::append(paths, search.in_prefix(prefix, false));
-  }
-  Search::append(paths, search.in_prefix(environment("CONDA_PREFIX"), false));
+  unless_failing([&] { std::ranges::for_each(search.system_prefixes(), look_in); });
+  look_in(environment("CONDA_PREFIX"));
   for (const char* tool : {"llvm-mc", "clang", "amdclang"}) {
-    paths.push_back(find_past_ccache(tool, environment("PATH"), search.watched));
+    unless_failing(
+        [&] { paths.push_back(find_past_ccache(tool, environment("PATH"), search.watched)); });
   }
   for (const std::string& path : paths) {
-    add([&] { return identify_command({path}, {}, {}); });
+    unless_failing([&] { add(identify_command({path}, {}, {})); });
   }
-  return toolchains;
+  installed.watched = std::move(search.watched);
+  return installed;
 }
 
 } // namespace libcaps

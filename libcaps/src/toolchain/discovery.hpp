@@ -23,7 +23,12 @@ Toolchain find_toolchain(const ToolchainChoice& choice, const HipccSettingsSourc
 Toolchain identify_command(const Strings& command, const HipccSettingsSource& settings,
                            WatchedPaths watched);
 
-// Every toolchain on this host, each once, the default first.
-std::vector<Toolchain> installed_toolchains();
+struct InstalledToolchains {
+  std::vector<Toolchain> toolchains; // each once, the default first
+  Errors stalls;                     // of the places that could not be looked at
+  WatchedPaths watched;              // where a new one would appear
+};
+
+InstalledToolchains installed_toolchains();
 
 } // namespace libcaps

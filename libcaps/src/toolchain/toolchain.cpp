@@ -16,7 +16,7 @@ namespace {
 
 Backend backend_of(const std::string& path, const Binary& binary) {
   if (binary.form == Binary::Form::executable || binary.form == Binary::Form::script) {
-    if (access(path.c_str(), X_OK) != 0) {
+    if (access_error(path, X_OK) != 0) {
       throw Error(CAPS_NO_TOOLCHAIN, "the toolchain {} is not executable", quote(path));
     }
     return Backend::executable;

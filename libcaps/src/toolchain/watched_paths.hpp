@@ -1,6 +1,6 @@
 #pragma once
 
-#include "support/text.hpp"
+#include "support/socket.hpp"
 
 #include <array>
 #include <sys/types.h>
@@ -37,11 +37,21 @@ public:
   // NAME=value for each of these variables that is set.
   Strings assignments(std::span<const char* const> names);
 
+  // Throws CAPS_TIMEOUT if a file has stalled.
   [[nodiscard]] bool unchanged() const;
+
+  // The same with no wait, or nothing if a file is one that could stall.
+  [[nodiscard]] std::optional<bool> unchanged_if_local() const;
+
+  [[nodiscard]] Strings paths() const;
+
+  // A search that met a stamp too recent to trust counts as changed once it can be trusted.
+  [[nodiscard]] Deadline lapses_at() const { return m_lapses_at; }
 
 private:
   std::vector<std::pair<std::string, FileStamp>> m_seen;
   std::vector<std::pair<std::string, std::optional<std::string>>> m_variables;
+  Deadline m_lapses_at = k_never;
 };
 
 } // namespace libcaps

@@ -42,18 +42,19 @@ Activity read_from(const Fd& file) {
 }
 
 template <typename Change>
-void update(const std::string& folder, Duration patience, Change change) {
+bool update(const std::string& folder, Duration patience, Change change) {
   const Fd file = open_activity(folder);
   for (int tries = 0; is_held_by_another(file, F_OFD_SETLK, k_counters_byte); ++tries) {
     if (tries == patience.count()) {
-      return; // a count is not worth a longer wait
+      return false; // a count is not worth a longer wait
     }
     std::this_thread::sleep_for(1ms);
   }
   Activity activity = read_from(file);
   change(activity);
-  [[maybe_unused]] const ssize_t written = pwrite(file.get(), &activity, sizeof activity, 0);
+  const ssize_t written = pwrite(file.get(), &activity, sizeof activity, 0);
   unlock(file, k_counters_byte);
+  return written > 0;
 }
 
 } // namespace
@@ -72,9 +73,9 @@ Activity read_activity(const std::string& folder) {
   return read_from(Fd(open((folder + "/activity").c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC)));
 }
 
-void add_counters(const std::string& folder, const Counters& more) {
-  update(folder, more.misses == 0 ? 3ms : 500ms,
-         [&](Activity& activity) { activity.counters += more; });
+bool add_counters(const std::string& folder, const Counters& more) {
+  return update(folder, more.misses == 0 ? 3ms : 500ms,
+                [&](Activity& activity) { activity.counters += more; });
 }
 
 void note_trouble(const std::string& folder, std::string_view trouble) {

@@ -18,6 +18,7 @@ struct Counters {
   uint64_t probe_microseconds = 0;
 
   Counters& operator+=(const Counters& more);
+  bool operator==(const Counters&) const = default;
 };
 
 struct Activity {
@@ -28,8 +29,8 @@ struct Activity {
 
 Activity read_activity(const std::string& folder);
 
-// Both do nothing if the file cannot be written.
-void add_counters(const std::string& folder, const Counters& more);
+// Both do nothing if the file cannot be written. The first says whether it could be.
+bool add_counters(const std::string& folder, const Counters& more);
 void note_trouble(const std::string& folder, std::string_view trouble);
 
 // A lock on one answer, so that others who want it wait and do not probe for it too. The kernel

@@ -1,14 +1,13 @@
-#include "engine/store/store.hpp"
+#include "engine/store/cache_file.hpp"
 
+#include "engine/store/activity.hpp"
+#include "engine/store/location.hpp"
 #include "store_schema.hpp"
 #include "support/hash.hpp"
 
 #include <algorithm>
 #include <ctime>
 #include <fcntl.h>
-#include <mutex>
-#include <pthread.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
@@ -22,21 +21,12 @@ constexpr size_t k_rows_per_checkpoint = 16;
 constexpr int64_t k_touch_interval = 60000;   // ms; marking every read would make each a write
 constexpr int64_t k_trouble_shown_for = 3600; // seconds
 
-// One lock for every store of the process, which fork() takes too.
-std::mutex stores_mutex;
-
-std::vector<Store*>& all_stores() {
-  static auto* const stores = new std::vector<Store*>; // outlives the host's static handles
-  return *stores;
-}
-
 int64_t unix_milliseconds() {
   return std::chrono::floor<Duration>(std::chrono::system_clock::now().time_since_epoch()).count();
 }
 
 // Each with its row's id. In that order a large batch visits each page once.
-std::vector<std::pair<int64_t, Entry*>> in_row_order(std::string_view scope,
-                                                     std::span<Entry* const> entries) {
+std::vector<std::pair<int64_t, Entry*>> in_row_order(std::string_view scope, Entries entries) {
   std::vector<std::pair<int64_t, Entry*>> rows;
   rows.reserve(entries.size());
   for (Entry* entry : entries) {
@@ -71,56 +61,14 @@ void begin_writing(Database& database) {
 
 } // namespace
 
-Store::Store(std::string folder, uint64_t limit)
-    : m_named_folder(std::move(folder)), m_limit(limit != 0 ? limit : cache_size_limit()) {
-  // SQLite keeps its locks per process, so a child must not inherit an open connection.
-  [[maybe_unused]] static const int registered = pthread_atfork(
-      close_all_before_fork, [] { stores_mutex.unlock(); }, [] { stores_mutex.unlock(); });
-  const std::lock_guard lock(stores_mutex);
-  all_stores().push_back(this);
-}
-
-Store::~Store() {
-  const std::lock_guard lock(stores_mutex);
-  checkpoint();
-  m_database.reset();
-  std::erase(all_stores(), this);
-}
-
-void Store::close_all_before_fork() {
-  stores_mutex.lock();
-  for (Store* store : all_stores()) {
-    store->m_database.reset();
-  }
-}
-
-bool Store::locate() {
-  try {
-    if (m_location.folder.empty()) {
-      m_location = locate_cache(m_named_folder);
-    }
-    if (!m_is_located) {
-      // A write past this limit would kill the host with SIGXFSZ.
-      if (rlimit size{}; getrlimit(RLIMIT_FSIZE, &size) == 0 && size.rlim_cur / 4 < m_limit) {
-        throw Error(CAPS_SYSTEM_ERROR, "the limit on file size (ulimit -f) is too low for it");
-      }
-      prepare_cache_folder(m_location.folder);
-      m_is_located = true;
-    }
-  } catch (const Error& error) {
-    m_problem = error.what();
-  }
-  return m_is_located;
-}
-
 // SQLite maps this file, so if someone has cut it, using the connection gives the host SIGBUS.
-bool Store::has_whole_index() const {
+bool CacheFile::has_whole_index() const {
   struct stat index{};
   return stat((path() + "-shm").c_str(), &index) == 0 && index.st_size >= k_smallest_log_index;
 }
 
 // False if there is nothing to open.
-bool Store::open(Need need) {
+bool CacheFile::open(Need need) {
   struct stat status{};
   const bool exists = stat(path().c_str(), &status) == 0;
   if (m_database && exists && status.st_ino == m_inode && has_whole_index() &&
@@ -132,7 +80,7 @@ bool Store::open(Need need) {
     if (need == Need::existing) {
       return false;
     }
-    prepare_cache_folder(m_location.folder);
+    prepare_cache_folder(m_folder);
     // SQLite would let everyone read it. O_EXCL, since closing a file drops SQLite's locks on it.
     const Fd made(::open(path().c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
     if ((!made && errno != EEXIST) || stat(path().c_str(), &status) != 0) {
@@ -162,21 +110,21 @@ bool Store::open(Need need) {
   return true;
 }
 
-void Store::attempt(Need need, const std::function<void(Database&)>& action) {
+void CacheFile::attempt(Need need, const std::function<void(Database&)>& action) {
   m_problem.clear();
   try {
-    if (locate() && open(need)) {
+    if (open(need)) {
       action(*m_database);
     }
   } catch (const SqliteError& error) {
     recover(error);
-    note_trouble(m_location.folder, m_problem); // for `status`, which is another process
+    note_trouble(m_folder, m_problem); // for `status`, which is another process
   } catch (const Error& error) {
     m_problem = error.what();
   }
 }
 
-void Store::commit(size_t rows) {
+void CacheFile::commit(size_t rows) {
   m_database->execute("COMMIT");
   m_rows_in_log += rows;
   if (m_rows_in_log >= k_rows_per_checkpoint) { // a host may never close its handle
@@ -184,18 +132,13 @@ void Store::commit(size_t rows) {
   }
 }
 
-void Store::checkpoint() {
+void CacheFile::checkpoint() {
   if (m_database && std::exchange(m_rows_in_log, 0) > 0 && has_whole_index()) {
     m_database->checkpoint();
   }
 }
 
-void Store::flush() {
-  const std::lock_guard lock(stores_mutex);
-  checkpoint();
-}
-
-void Store::recover(const SqliteError& error) {
+void CacheFile::recover(const SqliteError& error) {
   m_database.reset(); // which also rolls back
   m_problem = error.what();
   if (error.is_corruption()) {
@@ -209,9 +152,7 @@ void Store::recover(const SqliteError& error) {
   }
 }
 
-size_t Store::read(const std::string& scope, std::span<Entry* const> entries) {
-  const std::lock_guard lock(stores_mutex);
-  size_t found = 0;
+void CacheFile::read(const std::string& scope, Entries entries) {
   attempt(Need::existing, [&](Database& database) {
     const int64_t now = unix_milliseconds();
     std::vector<int64_t> aged;
@@ -222,7 +163,6 @@ size_t Store::read(const std::string& scope, std::span<Entry* const> entries) {
       if (select.with(id, scope, entry->key).step() &&
           select.number(1) == row_checksum(id, select.text(0))) {
         entry->answer = select.text(0);
-        ++found;
         if (select.number(2) < now - k_touch_interval) {
           aged.push_back(id);
         }
@@ -239,11 +179,9 @@ size_t Store::read(const std::string& scope, std::span<Entry* const> entries) {
       commit(aged.size());
     }
   });
-  return found;
 }
 
-void Store::write(const std::string& scope, std::span<Entry* const> entries) {
-  const std::lock_guard lock(stores_mutex);
+void CacheFile::write(const std::string& scope, Entries entries, uint64_t limit) {
   attempt(Need::created, [&](Database& database) {
     const int64_t now = unix_milliseconds();
     begin_writing(database);
@@ -253,26 +191,12 @@ void Store::write(const std::string& scope, std::span<Entry* const> entries) {
         insert.with(id, scope, entry->key, *answer, row_checksum(id, *answer), now).step();
       }
     }
-    evict_down_to(database, m_limit);
+    evict_down_to(database, limit);
     commit(entries.size());
   });
 }
 
-void Store::count(const Counters& more) {
-  if (const std::string folder = shared_folder(); !folder.empty()) {
-    add_counters(folder, more);
-  }
-}
-
-std::string Store::shared_folder() {
-  const std::lock_guard lock(stores_mutex);
-  return locate() ? m_location.folder : "";
-}
-
-Counters Store::counters() { return read_activity(shared_folder()).counters; }
-
-api::CacheState Store::report(bool reads_all) {
-  const std::lock_guard lock(stores_mutex);
+api::CacheState CacheFile::report(bool reads_all) {
   api::CacheState report;
   if (reads_all) {
     report.answers = report.scopes = 0;
@@ -290,15 +214,13 @@ api::CacheState Store::report(bool reads_all) {
     report.answers = database.number("SELECT count(*) FROM answers");
     report.scopes = database.number("SELECT count(DISTINCT scope) FROM answers");
   });
-  report.path = path();
-  report.limit = static_cast<int64_t>(m_limit);
-  const Activity activity = read_activity(m_location.folder);
+  const Activity activity = read_activity(m_folder);
 
   struct statvfs disk{};
-  const bool exists = access(report.path.c_str(), F_OK) == 0;
-  if (m_is_located && access((exists ? report.path : m_location.folder).c_str(), W_OK) != 0) {
+  const bool exists = access(path().c_str(), F_OK) == 0;
+  if (access((exists ? path() : m_folder).c_str(), W_OK) != 0) {
     report.problems.push_back(fmt::format("the cache is read-only: {}", errno_text(errno)));
-  } else if (statvfs(m_location.folder.c_str(), &disk) == 0 && disk.f_blocks > 0 &&
+  } else if (statvfs(m_folder.c_str(), &disk) == 0 && disk.f_blocks > 0 &&
              disk.f_bavail * disk.f_frsize < 65536) {
     report.problems.emplace_back("the cache's disk is full");
   }
@@ -308,14 +230,10 @@ api::CacheState Store::report(bool reads_all) {
     report.problems.push_back(
         fmt::format("the cache failed {} s ago: {}", ago, printable(activity.trouble.data())));
   }
-  if (!m_location.note.empty()) {
-    report.problems.push_back(m_location.note);
-  }
   return report;
 }
 
-uint64_t Store::prune(Duration age, uint64_t size) {
-  const std::lock_guard lock(stores_mutex);
+uint64_t CacheFile::prune(Duration age, uint64_t size) {
   int64_t removed = 0;
   const auto remove = [&](Database& database) {
     begin_writing(database);
@@ -323,7 +241,7 @@ uint64_t Store::prune(Duration age, uint64_t size) {
     database.prepare("DELETE FROM answers WHERE used <= ?")
         .with(age == Duration::zero() ? INT64_MAX : unix_milliseconds() - age.count())
         .step();
-    evict_down_to(database, std::min(size, m_limit));
+    evict_down_to(database, size);
     removed -= database.number("SELECT count(*) FROM answers");
     commit(k_rows_per_checkpoint);
   };
@@ -332,14 +250,9 @@ uint64_t Store::prune(Duration age, uint64_t size) {
     attempt(Need::existing, remove); // a corrupt store is empty by now
   }
   if (!m_problem.empty()) {
-    throw Error(CAPS_SYSTEM_ERROR, "cannot change the cache {}: {}", path(), m_problem);
+    throw Error(CAPS_SYSTEM_ERROR, "{}: {}", path(), m_problem);
   }
   return static_cast<uint64_t>(removed);
-}
-
-void Store::set_limit(uint64_t limit) {
-  const std::lock_guard lock(stores_mutex);
-  m_limit = limit;
 }
 
 } // namespace libcaps

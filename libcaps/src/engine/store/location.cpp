@@ -1,7 +1,7 @@
 #include "engine/store/location.hpp"
 
 #include "support/error.hpp"
-#include "support/file.hpp"
+#include "support/stall.hpp"
 
 #include <algorithm>
 #include <array>
@@ -17,40 +17,53 @@ constexpr std::array<uint32_t, 14> k_network_file_systems{
     0x6969,     0x517b,     0xff534d42, 0xfe534d42, 0x5346414f, 0x6b414653, 0x00c36400,
     0x0bd00bd0, 0x47504653, 0x19830326, 0xaad7aaea, 0x01021997, 0x01161970, 0x7461636f};
 
-bool is_on_network(std::string path) {
-  struct statfs status{};
-  while (statfs(path.c_str(), &status) != 0 && contains(path, "/")) {
-    path = folder_of(path);
-  }
-  return std::ranges::count(k_network_file_systems, static_cast<uint32_t>(status.f_type)) != 0;
+constexpr uint32_t k_fuse = 0x65735546;
+
+// Of the nearest folder above it, if the path does not exist.
+uint32_t file_system_of(const std::string& path) {
+  return file_call(path, [](std::string nearest) {
+    struct statfs status{};
+    while (statfs(nearest.c_str(), &status) != 0 && contains(nearest, "/")) {
+      nearest = folder_of(nearest);
+    }
+    return static_cast<uint32_t>(status.f_type);
+  });
 }
 
-std::string requested_folder() {
-  if (std::string named = environment("CAPS_CACHE_DIR"); !named.empty()) {
-    return absolute_path(named);
-  }
-  if (const std::string xdg = environment("XDG_CACHE_HOME"); xdg.starts_with('/')) {
-    return xdg + "/libcaps";
-  }
-  // Service accounts have a home such as /nonexistent, which is not ours to make.
-  const std::string home = environment("HOME");
-  return home.starts_with('/') && access(home.c_str(), W_OK) == 0 ? home + "/.cache/libcaps" : "";
+bool is_network(uint32_t file_system) {
+  return std::ranges::count(k_network_file_systems, file_system) != 0;
 }
 
 } // namespace
 
-CacheLocation locate_cache(const std::string& named) {
-  const std::string folder = named.empty() ? requested_folder() : absolute_path(named);
-  if (!folder.empty() && !is_on_network(folder)) {
-    return {folder, ""};
+std::string requested_cache_folder(const std::string& named) {
+  if (const std::string folder = named.empty() ? environment("CAPS_CACHE_DIR") : named;
+      !folder.empty()) {
+    return absolute_path(folder);
   }
-  const std::string temporary = is_on_network(temporary_folder()) ? "/tmp" : temporary_folder();
-  return {fmt::format("{}/libcaps-cache-{}", temporary, geteuid()),
-          folder.empty()
-              ? "HOME is unset or cannot be written to, so the cache is in a temporary "
-                "folder"
-              : fmt::format("{} is on a network file system, so the cache is in a local folder",
-                            folder)};
+  if (const std::string xdg = environment("XDG_CACHE_HOME"); xdg.starts_with('/')) {
+    return xdg + "/libcaps";
+  }
+  const std::string home = environment("HOME");
+  return home.starts_with('/') ? home + "/.cache/libcaps" : "";
+}
+
+CacheLocation locate_cache(const std::string& named) {
+  const std::string folder = requested_cache_folder(named);
+  const std::string home = environment("HOME");
+  std::string note = "HOME is unset or cannot be written to, so the cache is in a temporary folder";
+  // Service accounts have a home such as /nonexistent, which is not ours to make.
+  if (!folder.empty() && (folder != home + "/.cache/libcaps" || access_error(home, W_OK) == 0)) {
+    const uint32_t file_system = file_system_of(folder);
+    if (!is_network(file_system)) {
+      return {folder, "", file_system == k_fuse};
+    }
+    note = fmt::format("{} is on a network file system, so the cache is in a local folder", folder);
+  }
+  const std::string temporary =
+      is_network(file_system_of(temporary_folder())) ? "/tmp" : temporary_folder();
+  return {fmt::format("{}/libcaps-cache-{}", temporary, geteuid()), note,
+          file_system_of(temporary) == k_fuse};
 }
 
 bool is_private(const struct stat& file) {
@@ -58,12 +71,14 @@ bool is_private(const struct stat& file) {
 }
 
 void prepare_cache_folder(const std::string& folder) {
-  struct stat status{};
-  if (stat(folder.c_str(), &status) != 0) {
-    const int error = make_folders(folder, 0700);
-    if (error != 0 || stat(folder.c_str(), &status) != 0) {
+  struct stat status = file_status(folder);
+  if (status.st_mode == 0) {
+    const int error =
+        file_call(folder, [](const std::string& path) { return make_folders(path, 0700); });
+    status = file_status(folder);
+    if (status.st_mode == 0) {
       throw Error(CAPS_SYSTEM_ERROR, "cannot make {}: {}", folder,
-                  errno_text(error != 0 ? error : errno));
+                  errno_text(error != 0 ? error : ENOENT));
     }
   }
   if (!S_ISDIR(status.st_mode)) {

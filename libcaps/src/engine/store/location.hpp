@@ -8,11 +8,14 @@ namespace libcaps {
 
 struct CacheLocation {
   std::string folder;
-  std::string note; // why it is not the folder that was asked for, if it is not
+  std::string note;         // why it is not the folder that was asked for, if it is not
+  bool could_stall = false; // it is on FUSE, behind which there may be anything
 };
 
-// `named`, else CAPS_CACHE_DIR, else libcaps in the XDG cache folder. With no home, or on a network
-// file system, it is a folder of this user's under TMPDIR.
+// `named`, else CAPS_CACHE_DIR, else libcaps in the XDG cache folder. Empty if there is no home.
+std::string requested_cache_folder(const std::string& named);
+
+// That folder, or with no home or on a network file system, a folder of this user's under TMPDIR.
 CacheLocation locate_cache(const std::string& named);
 
 // Whether only this user and root, or a group that they chose, can change the file.

@@ -1,21 +1,14 @@
-// The SQLite cache. Whatever is wrong with it, a read is a miss and a write is dropped: a caller
-// loses time and nothing else.
+// The cache. Whatever is wrong with it, a stalled folder included, a read is a miss and a write is
+// dropped: a caller loses time and nothing else. Thread-safe, and usable after fork().
 #pragma once
 
-#include "api.hpp"
 #include "engine/store/activity.hpp"
+#include "engine/store/cache_file.hpp"
 #include "engine/store/location.hpp"
-#include "engine/store/sqlite.hpp"
 
-#include <functional>
+#include <map>
 
 namespace libcaps {
-
-// A question on its way through the caches.
-struct Entry {
-  std::string key;
-  std::optional<std::string> answer;
-};
 
 class Store {
 public:
@@ -25,15 +18,24 @@ public:
   Store& operator=(const Store&) = delete;
   ~Store();
 
-  // Fills in the answers that it has, and counts them.
-  size_t read(const std::string& scope, std::span<Entry* const> entries);
-  void write(const std::string& scope, std::span<Entry* const> entries);
-
+  // Fills in the answers that it has.
+  void read(const std::string& scope, Entries entries);
+  void write(const std::string& scope, Entries entries);
   void count(const Counters& more);
+
+  // For answers that take less time to work out than to write alone. They are written, and
+  // counted, when enough have gathered or at flush().
+  void write_later(const std::string& scope, Entries entries);
+
+  // Writes what has gathered, and readies the file for other processes. The destructor does it too.
+  void flush();
+
   Counters counters();
 
-  // The folder for a ProbeLock; empty if the cache is out of use.
-  std::string shared_folder();
+  // Each is empty if the cache is out of use. The second is also empty if the folder could stall,
+  // since a ProbeLock keeps a file open.
+  std::string folder();
+  std::string folder_for_locks();
 
   // With `reads_all` it also checks the whole file, and counts its answers and scopes.
   api::CacheState report(bool reads_all = true);
@@ -42,34 +44,25 @@ public:
   // counts them. Throws if it cannot.
   uint64_t prune(Duration age, uint64_t size);
 
-  // Empties SQLite's log, which each new process would otherwise index before its first read. The
-  // destructor does it too.
-  void flush();
-
   void set_limit(uint64_t limit);
 
 private:
-  enum class Need { existing, created };
-
   bool locate();
-  [[nodiscard]] bool has_whole_index() const;
-  bool open(Need need);
-  void attempt(Need need, const std::function<void(Database&)>& action);
-  void commit(size_t rows);
-  void checkpoint();
-  void recover(const SqliteError& error);
-  [[nodiscard]] std::string path() const { return m_location.folder + "/caps.db"; }
+  template <typename Action> auto use(Duration patience, Action action);
+  template <typename Action> void use_with(Entries entries, Action action);
+  void write_now(const std::string& scope, Entries entries);
+  void write_gathered();
 
   static void close_all_before_fork();
 
   std::string m_named_folder;
   uint64_t m_limit;
   CacheLocation m_location;
-  bool m_is_located = false;
-  std::string m_problem;
-  std::unique_ptr<Database> m_database;
-  uint64_t m_inode = 0;
-  size_t m_rows_in_log = 0;
+  std::string m_problem;                                // why it is out of use
+  std::unique_ptr<CacheFile> m_file;                    // set once the folder is ready
+  std::map<std::string, std::vector<Entry>> m_gathered; // by scope
+  size_t m_gathered_rows = 0;
+  Counters m_gathered_counters;
 };
 
 } // namespace libcaps

@@ -12,6 +12,7 @@ namespace libcaps {
 namespace {
 
 constexpr size_t k_jobs_per_round = 64;
+constexpr size_t k_most_questions_in_short_work = 16;
 constexpr Duration k_time_per_line{1};
 
 // A failed job is cut into many pieces, and not halved, because each try may cost a time-out.
@@ -111,7 +112,9 @@ private:
   void run_round(std::span<Task> tasks) {
     std::unique_ptr<Worker> worker;
     {
-      std::unique_ptr<Worker> taken = m_pool.take(m_toolchain);
+      std::unique_ptr<Worker> taken =
+          m_pool.take(m_toolchain, m_questions.size() > k_most_questions_in_short_work ||
+                                       tasks[0].first().is_for_compiler());
       const ScopeExit put_back([&] { m_pool.put_back(std::move(worker)); });
       Transfer state = Transfer::done;
       for (size_t number = 0; number < tasks.size() && state == Transfer::done; ++number) {

@@ -4,7 +4,6 @@
 #include "config.hpp"
 #include "support/error.hpp"
 
-#include <charconv>
 #include <climits>
 #include <dlfcn.h>
 #include <link.h>
@@ -33,7 +32,7 @@ std::string worker_path() {
   for (const char* relative : {"caps-worker", "libcaps-worker", "../libcaps/caps-worker",
                                is_program ? k_worker_from_program : k_worker_from_library}) {
     std::string path = fmt::format("{}/{}", folder, relative);
-    if (folder.starts_with('/') && access(path.c_str(), X_OK) == 0) {
+    if (folder.starts_with('/') && access_error(path, X_OK) == 0) {
       return path;
     }
   }
@@ -60,17 +59,6 @@ std::unique_ptr<Child> launch_worker(const Strings& arguments, const Strings& va
 std::unique_ptr<Child> launch_reader(const Strings& arguments) {
   const std::string worker = worker_path();
   return launch_program(worker.substr(0, worker.rfind('-')) + "-reader", arguments, {});
-}
-
-Duration time_limit() {
-  const std::string text = environment("CAPS_TIMEOUT");
-  double seconds = 10;
-  const char* end = text.data() + text.size();
-  if (!text.empty() &&
-      (std::from_chars(text.data(), end, seconds).ptr != end || !(seconds > 0 && seconds < 1e6))) {
-    throw Error(CAPS_BAD_INPUT, "CAPS_TIMEOUT is {}, not a number of seconds", quote(text));
-  }
-  return std::chrono::ceil<Duration>(std::chrono::duration<double>(seconds));
 }
 
 } // namespace libcaps

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "support/process.hpp"
+#include "support/stall.hpp"
 
 #include <memory>
 
@@ -12,8 +13,5 @@ std::unique_ptr<Child> launch_worker(const Strings& arguments, const Strings& va
 
 // The same for caps-reader, which lies beside it.
 std::unique_ptr<Child> launch_reader(const Strings& arguments);
-
-// How long a toolchain or a driver may take over one step: 10 seconds, or CAPS_TIMEOUT.
-Duration time_limit();
 
 } // namespace libcaps
