@@ -176,6 +176,7 @@ private:
     for (const auto& session : served.value) {
       status.toolchains.push_back({session->toolchain().path, session->toolchain().fingerprint});
     }
+    std::ranges::transform(served.errors, std::back_inserter(status.problems), &Error::what);
     return status;
   }
 

@@ -40,6 +40,27 @@ int64_t row_checksum(int64_t id, std::string_view answer) {
   return static_cast<int64_t>(checksum(answer, static_cast<uint64_t>(id)));
 }
 
+// Gives the ids of the rows that are due to be marked as used.
+std::vector<int64_t> read_rows(Database& database, const std::string& scope, Entries entries) {
+  const int64_t due = unix_milliseconds() - k_touch_interval;
+  std::vector<int64_t> aged;
+  Statement& select = database.prepare(
+      "SELECT answer, checksum, used FROM answers WHERE id = ? AND scope = ? AND question = ?");
+  database.execute(entries.size() > 2 ? "BEGIN" : "");
+  for (const auto& [id, entry] : in_row_order(scope, entries)) {
+    if (select.with(id, scope, entry->key).step() &&
+        select.number(1) == row_checksum(id, select.text(0))) {
+      entry->answer = select.text(0);
+      if (select.number(2) < due) {
+        aged.push_back(id);
+      }
+    }
+  }
+  select.reset();
+  database.execute(entries.size() > 2 ? "COMMIT" : "");
+  return aged;
+}
+
 uint64_t bytes_in(Database& database) {
   const int64_t pages =
       database.number("PRAGMA page_count") - database.number("PRAGMA freelist_count");
@@ -112,6 +133,7 @@ bool CacheFile::open(Need need) {
 
 void CacheFile::attempt(Need need, const std::function<void(Database&)>& action) {
   m_problem.clear();
+  m_frozen.reset();
   try {
     if (open(need)) {
       action(*m_database);
@@ -152,29 +174,38 @@ void CacheFile::recover(const SqliteError& error) {
   }
 }
 
-void CacheFile::read(const std::string& scope, Entries entries) {
-  attempt(Need::existing, [&](Database& database) {
-    const int64_t now = unix_milliseconds();
-    std::vector<int64_t> aged;
-    Statement select = database.prepare(
-        "SELECT answer, checksum, used FROM answers WHERE id = ? AND scope = ? AND question = ?");
-    database.execute(entries.size() > 2 ? "BEGIN" : "");
-    for (const auto& [id, entry] : in_row_order(scope, entries)) {
-      if (select.with(id, scope, entry->key).step() &&
-          select.number(1) == row_checksum(id, select.text(0))) {
-        entry->answer = select.text(0);
-        if (select.number(2) < now - k_touch_interval) {
-          aged.push_back(id);
-        }
-      }
+// Setting up the log takes longer than all the rest of a short-lived reader's work. So while it is
+// empty the file is read without it. A writer may spoil such a read, but each row has a checksum.
+bool CacheFile::read_frozen(const std::string& scope, Entries entries) {
+  struct stat file{};
+  struct stat log{};
+  if (m_database || stat(path().c_str(), &file) != 0 || !S_ISREG(file.st_mode) || !is_private(file) ||
+      stat((path() + "-wal").c_str(), &log) != 0 || log.st_size != 0) {
+    return false;
+  }
+  try {
+    const std::array<int64_t, 3> stamp{file.st_size, file.st_ctim.tv_sec, file.st_ctim.tv_nsec};
+    if (!m_frozen || m_frozen_stamp != stamp) {
+      m_frozen = std::make_unique<Database>(path(), Database::Mode::frozen);
+      m_frozen_stamp = stamp;
     }
-    select.reset();
-    database.execute(entries.size() > 2 ? "COMMIT" : "");
-    if (!aged.empty()) {
+    return m_frozen->number("PRAGMA user_version") == k_format &&
+           read_rows(*m_frozen, scope, entries).empty() && std::ranges::all_of(entries, [](const Entry* entry) { return entry->answer.has_value(); });
+  } catch (const SqliteError&) {
+    return false;
+  }
+}
+
+void CacheFile::read(const std::string& scope, Entries entries) {
+  if (read_frozen(scope, entries)) {
+    return;
+  }
+  attempt(Need::existing, [&](Database& database) {
+    if (const std::vector<int64_t> aged = read_rows(database, scope, entries); !aged.empty()) {
       begin_writing(database);
-      Statement touch = database.prepare("UPDATE answers SET used = ? WHERE id = ?");
+      Statement& touch = database.prepare("UPDATE answers SET used = ? WHERE id = ?");
       for (const int64_t id : aged) {
-        touch.with(now, id).step();
+        touch.with(unix_milliseconds(), id).step();
       }
       commit(aged.size());
     }
@@ -185,7 +216,7 @@ void CacheFile::write(const std::string& scope, Entries entries, uint64_t limit)
   attempt(Need::created, [&](Database& database) {
     const int64_t now = unix_milliseconds();
     begin_writing(database);
-    Statement insert = database.prepare("REPLACE INTO answers VALUES (?, ?, ?, ?, ?, ?)");
+    Statement& insert = database.prepare("REPLACE INTO answers VALUES (?, ?, ?, ?, ?, ?)");
     for (const auto& [id, entry] : in_row_order(scope, entries)) {
       if (const auto& answer = entry->answer) {
         insert.with(id, scope, entry->key, *answer, row_checksum(id, *answer), now).step();
@@ -207,10 +238,11 @@ api::CacheState CacheFile::report(bool reads_all) {
     if (!reads_all) {
       return;
     }
-    if (Statement check = database.prepare("PRAGMA quick_check(1)");
-        check.step() && check.text(0) != "ok") {
+    Statement& check = database.prepare("PRAGMA quick_check(1)");
+    if (check.step() && check.text(0) != "ok") {
       throw SqliteError(check.text(0));
     }
+    check.reset();
     report.answers = database.number("SELECT count(*) FROM answers");
     report.scopes = database.number("SELECT count(DISTINCT scope) FROM answers");
   });

@@ -6,6 +6,7 @@
 #include "engine/store/sqlite.hpp"
 #include "support/socket.hpp"
 
+#include <array>
 #include <functional>
 
 namespace libcaps {
@@ -43,13 +44,17 @@ public:
   void checkpoint();
 
   // It opens again when it is next used.
-  void close() { m_database.reset(); }
+  void close() {
+ m_database.reset();
+ m_frozen.reset();
+ }
 
 private:
   enum class Need { existing, created };
 
   [[nodiscard]] bool has_whole_index() const;
   bool open(Need need);
+  bool read_frozen(const std::string& scope, Entries entries);
   void attempt(Need need, const std::function<void(Database&)>& action);
   void commit(size_t rows);
   void recover(const SqliteError& error);
@@ -59,6 +64,8 @@ private:
   std::string m_problem;
   std::unique_ptr<Database> m_database;
   uint64_t m_inode = 0;
+  std::unique_ptr<Database> m_frozen;
+  std::array<int64_t, 3> m_frozen_stamp{};
   size_t m_rows_in_log = 0;
 };
 

@@ -7,6 +7,14 @@ namespace {
 
 constexpr int k_busy_milliseconds = 500;
 
+std::string frozen_uri(std::string_view path) {
+  std::string uri = "file://";
+  for (const char c : path) {
+    uri += contains("%?#", {&c, 1}) ? fmt::format("%{:02x}", c) : std::string(1, c);
+  }
+  return uri + "?immutable=1";
+}
+
 } // namespace
 
 SqliteError::SqliteError(sqlite3* connection)
@@ -55,10 +63,12 @@ void Statement::bind(int index, int64_t number) {
   sqlite3_bind_int64(m_statement.get(), index, number);
 }
 
-Database::Database(const std::string& path) : m_connection(nullptr, sqlite3_close_v2) {
+Database::Database(const std::string& path, Mode mode) : m_connection(nullptr, sqlite3_close_v2) {
+  const bool is_frozen = mode == Mode::frozen;
+  const int flags = is_frozen ? SQLITE_OPEN_READONLY | SQLITE_OPEN_URI : SQLITE_OPEN_READWRITE;
   sqlite3* connection = nullptr;
-  const int code = sqlite3_open_v2(path.c_str(), &connection,
-                                   SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, nullptr);
+  const int code = sqlite3_open_v2((is_frozen ? frozen_uri(path) : path).c_str(), &connection,
+                                   flags | SQLITE_OPEN_NOMUTEX, nullptr);
   m_connection.reset(connection);
   if (code != SQLITE_OK) {
     throw SqliteError(connection);
@@ -75,8 +85,14 @@ void Database::execute(const char* sql) {
 }
 
 int64_t Database::number(const char* sql) {
-  Statement statement = prepare(sql);
-  return statement.step() ? statement.number(0) : 0;
+  Statement& statement = prepare(sql);
+  const int64_t first = statement.step() ? statement.number(0) : 0;
+  statement.reset();
+  return first;
+}
+
+Statement& Database::prepare(const char* sql) {
+  return m_statements.try_emplace(sql, m_connection.get(), sql).first->second;
 }
 
 void Database::wipe() {

@@ -3,6 +3,7 @@
 
 #include "support/error.hpp"
 
+#include <map>
 #include <memory>
 
 struct sqlite3;
@@ -53,11 +54,16 @@ private:
 
 class Database {
 public:
+  // A frozen one is only read, with no locks and no log, so it may show damage if it is written to.
+  enum class Mode { shared, frozen };
+
   // The file must exist.
-  explicit Database(const std::string& path);
+  explicit Database(const std::string& path, Mode mode = Mode::shared);
 
   void execute(const char* sql);
-  Statement prepare(const char* sql) { return {m_connection.get(), sql}; }
+
+  // It is kept for the next time, so `sql` must be a literal.
+  Statement& prepare(const char* sql);
 
   // The first column of the first row.
   int64_t number(const char* sql);
@@ -70,6 +76,7 @@ public:
 
 private:
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> m_connection;
+  std::map<const char*, Statement> m_statements;
 };
 
 } // namespace libcaps

@@ -228,7 +228,7 @@ api::CacheState Store::report(bool reads_all) {
       "/caps.db";
   report->limit = static_cast<int64_t>(m_limit);
   if (!m_location.note.empty()) {
-    report->problems.push_back(m_location.note);
+    report->notes.push_back(m_location.note);
   }
   return *report;
 }
