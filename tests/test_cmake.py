@@ -69,7 +69,7 @@ def test_a_target_is_found_as_the_user_spelled_it(spelling, project):
         ('message("${CAPS_gfx110X-all_vgprsPerSimdWave32}")', "its targets disagree"),
         ("libcaps_filter_targets(kept TARGETS gfx942 WITH HasMFMa)", "did you mean HasMFMA?"),
         ("libcaps_capabilities(TARGETS gfx942 WITH HasMFAM)", "did you mean HasMFMA?"),
-        ("libcaps_capabilities(TARGETS gfx942 WITH HasWMMA_V9)", "neither a key nor"),
+        ("libcaps_capabilities(TARGETS gfx942 WITH HasWMMA_V9)", "is not a key, an"),
         ("libcaps_capabilities(TARGETS gfx942 WITH q_never_heard_of)", "is not a key, an"),
         ("libcaps_capabilities(TARGETS ${none})", "the list of TARGETS is empty"),
         ("libcaps_check_flags(ok TARGETS gfx942 FLAGS)", "FLAG"),

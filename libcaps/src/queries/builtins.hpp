@@ -1,11 +1,9 @@
 #pragma once
 
 #include "queries/context.hpp"
+#include "queries/names.hpp"
 
 namespace libcaps {
-
-// Whether a word is meant as a builtin, even if wrongly, and not as a key or a mnemonic.
-constexpr bool looks_like_builtin(std::string_view word) { return word.starts_with("__"); }
 
 // For each target, an answer or an error for each name.
 using BuiltinTable = std::vector<std::vector<Result<api::Existence>>>;

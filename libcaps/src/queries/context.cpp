@@ -4,7 +4,6 @@
 #include "engine/toolchain_provider.hpp"
 
 #include <algorithm>
-#include <set>
 
 namespace libcaps {
 namespace {
@@ -13,19 +12,25 @@ constexpr size_t k_most_targets = 1024;
 constexpr size_t k_most_answers = 10'000'000;
 constexpr size_t k_most_remote_answers = 50'000;
 
+struct TargetArgument {
+  std::string text;
+  std::vector<TargetItem> items;
+};
+
 // A shell splits an unquoted `Radeon RX 7900 XTX` or `[9, 0, 10]` into several arguments, so
 // arguments that make no sense one by one are tried as one text.
-std::vector<TargetItem> parse_arguments(const Strings& lists) {
-  std::vector<TargetItem> items;
-  for (const std::string& list : lists) {
+std::vector<TargetArgument> parse_arguments(const Strings& lists) {
+  std::vector<TargetArgument> arguments;
+  for (const std::string& list : lists.empty() ? Strings{""} : lists) {
     const Result<std::vector<TargetItem>> parsed = attempt([&] { return parse_target_list(list); });
     if (parsed.error() != nullptr) {
-      const auto joined = attempt([&] { return parse_target_list(join(lists, " ")); });
-      return (joined.error() == nullptr || trim(list).empty() ? joined : parsed).value();
+      const std::string whole = join(lists, " ");
+      const auto joined = attempt([&] { return parse_target_list(whole); });
+      return {{whole, (joined.error() == nullptr || trim(list).empty() ? joined : parsed).value()}};
     }
-    items.insert(items.end(), parsed.value().begin(), parsed.value().end());
+    arguments.push_back({list, parsed.value()});
   }
-  return items.empty() ? parse_target_list("") : items;
+  return arguments;
 }
 
 } // namespace
@@ -42,29 +47,40 @@ bool Context::has_toolchain() const {
          (!m_toolchains.is_remote() && !environment("CAPS_TOOLCHAIN").empty());
 }
 
-std::vector<Target> Context::targets(const Strings& lists, int wave) {
+std::vector<Target> Context::targets(const Strings& lists, int wave, Spellings* spellings) {
   const auto is_known = [this](const Target& member) {
     return provider().description().knows(member.processor);
   };
-  return targets_where(lists, is_known, wave);
+  return targets_where(lists, is_known, wave, spellings);
 }
 
 std::vector<Target> Context::targets_where(const Strings& lists, const TargetFilter& is_member,
-                                           int wave) {
+                                           int wave, Spellings* spellings) {
   std::vector<Target> targets;
-  std::set<TargetWord> expanded;
-  for (const TargetItem& item : parse_arguments(lists)) {
-    if (const auto* word = std::get_if<TargetWord>(&item);
-        word != nullptr && !expanded.insert(*word).second) {
-      continue;
-    }
-    for (const Target& target : expand(item, is_member, wave)) {
-      if (std::ranges::count(targets, target) == 0) {
-        targets.push_back(target);
-      }
-    }
-    if (targets.size() > k_most_targets) {
+  const auto place_of = [&targets](const Target& target) {
+    const auto place = static_cast<size_t>(std::ranges::find(targets, target) - targets.begin());
+    if (place == k_most_targets) {
       throw Error(CAPS_BAD_INPUT, "a call may name {} targets at most", k_most_targets);
+    }
+    if (place == targets.size()) {
+      targets.push_back(target);
+    }
+    return place;
+  };
+  std::map<TargetWord, std::vector<size_t>> words; // each is costly, and so expanded once
+  for (const auto& [text, items] : parse_arguments(lists)) {
+    for (const TargetItem& item : items) {
+      const auto* word = std::get_if<TargetWord>(&item);
+      std::vector<size_t> own;
+      std::vector<size_t>& places = word != nullptr ? words[*word] : own;
+      if (places.empty()) {
+        std::ranges::transform(expand(item, is_member, wave), std::back_inserter(places), place_of);
+      }
+      if (spellings != nullptr) {
+        std::vector<size_t>& spelt = (*spellings)[text];
+        std::ranges::copy_if(places, std::back_inserter(spelt),
+                             [&](size_t place) { return std::ranges::count(spelt, place) == 0; });
+      }
     }
   }
   return targets;

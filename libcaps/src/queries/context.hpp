@@ -27,12 +27,14 @@ public:
 
   // Each text may be a list. A family is the members that the toolchain knows, and `all` leaves
   // out the targets that lack a `wave` other than 0.
-  std::vector<Target> targets(const Strings& lists, int wave = 0);
+  // `spellings` gets, for each text, the places in the result of the targets that it stands for.
+  using Spellings = ByName<std::vector<size_t>>;
+  std::vector<Target> targets(const Strings& lists, int wave = 0, Spellings* spellings = nullptr);
 
   // The same, but a family is the members that `is_member` lets through.
   using TargetFilter = std::function<bool(const Target&)>;
   std::vector<Target> targets_where(const Strings& lists, const TargetFilter& is_member,
-                                    int wave = 0);
+                                    int wave = 0, Spellings* spellings = nullptr);
 
   Target one_target(const std::string& text, int wave = 0);
 

@@ -1,9 +1,8 @@
 // The answers as a file for a build, or for a reader.
 #include "queries/export.hpp"
 
-#include "catalogue/builtins.hpp"
-#include "catalogue/mnemonics.hpp"
 #include "queries.hpp"
+#include "queries/names.hpp"
 
 #include <algorithm>
 
@@ -24,15 +23,6 @@ void define_keys(Exported& exported) {
   }
 }
 
-// A name that nobody knows would be defined as 0 for every target, which a build reads as "no".
-void refuse_unknown_name(const api::Existence& entry) {
-  if ((entry.status == "noSuchInstruction" && !is_listed_mnemonic(entry.mnemonic)) ||
-      (entry.status == "noSuchBuiltin" && !is_listed_builtin(entry.mnemonic))) {
-    throw Error(CAPS_BAD_INPUT, "{} is not a key, an instruction or a builtin{}",
-                quote(entry.mnemonic), key_suggestion(entry.mnemonic));
-  }
-}
-
 // A name that is also a key has that key's definition already.
 void define_instructions(Context& context, Strings names, Exported& exported) {
   std::erase_if(names, [](const std::string& name) { return find_key(name) != nullptr; });
@@ -40,8 +30,8 @@ void define_instructions(Context& context, Strings names, Exported& exported) {
     return;
   }
   for (const std::string& name : names) {
-    if (!contains(name, "_") && !is_listed_mnemonic(lower(name))) {
-      key_named(name); // throws, with the nearest key
+    if (!contains(name, "_")) {
+      refuse_unknown_name(name);
     }
   }
   const auto found = run_has(context, {{exported.target_names(",")}, names});
@@ -53,26 +43,13 @@ void define_instructions(Context& context, Strings names, Exported& exported) {
     const std::vector<api::Existence>& entries = found.value.targets.at(target.name());
     exported.definitions.resize(first + entries.size());
     for (size_t index = 0; index < entries.size(); ++index) {
-      refuse_unknown_name(entries[index]);
+      if (entries[index].status.starts_with("noSuch")) { // a build would read its 0 as "no"
+        refuse_unknown_name(entries[index].mnemonic);
+      }
       exported.definitions[first + index].name = entries[index].mnemonic;
       exported.definitions[first + index].values.push_back(entries[index].exists ? 1 : 0);
     }
   }
-}
-
-void note_spellings(Context& context, const Strings& lists, Exported& exported) {
-  const Strings warnings = context.warnings;
-  for (const std::string& list : lists) {
-    // An argument that is only one word of a product's name stands for nothing by itself.
-    const auto named = attempt([&] { return context.targets({list}); });
-    for (const Target& target : named.error() == nullptr ? named.value() : std::vector<Target>()) {
-      if (const auto found = std::ranges::find(exported.targets, target);
-          found != exported.targets.end()) {
-        exported.spellings[list].push_back(static_cast<size_t>(found - exported.targets.begin()));
-      }
-    }
-  }
-  context.warnings = warnings; // each has been given once already
 }
 
 } // namespace
@@ -102,7 +79,8 @@ std::string identifier_of(const Target& target) {
 }
 
 Partial<api::ExportResult> run_export(Context& context, const api::ExportRequest& request) {
-  Exported exported{"", context.targets(request.targets)};
+  Exported exported;
+  exported.targets = context.targets(request.targets, 0, &exported.spellings);
   Provider& provider = context.provider();
   for (const Result<Values>& values : provider.values(exported.targets)) {
     exported.values.push_back(values.value());
@@ -124,7 +102,6 @@ Partial<api::ExportResult> run_export(Context& context, const api::ExportRequest
   if (request.format == "header") {
     result.text = export_as_header(exported);
   } else {
-    note_spellings(context, request.targets, exported);
     result.text = export_as_cmake(exported);
   }
   return {std::move(result)};

@@ -11,15 +11,25 @@
 namespace libcaps {
 namespace {
 
-// For each target, the assembler's objection to each probe. A snapshot has none.
-Json evidence(Provider& provider, const Exported& exported) {
-  Json all = Json::array();
-  if (provider.description().kind != "snapshot") {
-    for (const auto& answer : provider.ask_each(Question::Kind::probes, exported.targets)) {
-      all.push_back(decode_objections(answer.value()));
+// The assembler's distinct objections, and for each target and probe the place of its own among
+// them. A snapshot has none.
+void add_evidence(Provider& provider, const Exported& exported, Json& data) {
+  std::vector<std::string_view> texts;
+  const bool is_snapshot = provider.description().kind == "snapshot";
+  const Answers answers =
+      is_snapshot ? Answers() : provider.ask_each(Question::Kind::probes, exported.targets);
+  Json& places = data["objections"] = Json::array();
+  for (const auto& answer : answers) {
+    std::vector<size_t> own;
+    for (const std::string_view objection : decode_objections(answer.value())) {
+      own.push_back(static_cast<size_t>(std::ranges::find(texts, objection) - texts.begin()));
+      if (own.back() == texts.size()) {
+        texts.push_back(objection);
+      }
     }
+    places.push_back(own);
   }
-  return all;
+  data["objectionTexts"] = texts;
 }
 
 Json row_of(const Key& key, const Exported& exported) {
@@ -41,7 +51,8 @@ Json row_of(const Key& key, const Exported& exported) {
 } // namespace
 
 std::string export_as_page(Provider& provider, const Exported& exported) {
-  Json data{{"toolchain", exported.toolchain}, {"objections", evidence(provider, exported)}};
+  Json data{{"toolchain", exported.toolchain}};
+  add_evidence(provider, exported, data);
   for (const Target& target : exported.targets) {
     data["targets"].push_back({{"name", target.name()}, {"wave32", target.has_wave(32)}});
   }
@@ -58,9 +69,9 @@ std::string export_as_page(Provider& provider, const Exported& exported) {
     data["keys"].push_back(row_of(key, exported));
   }
   // No text may end the script element that holds it.
-  std::string script;
-  for (const char c : dump_json(data)) {
-    script += c == '<' ? std::string_view("\\u003c") : std::string_view(&c, 1);
+  std::string script = dump_json(data);
+  for (size_t at = 0; (at = script.find('<', at)) != std::string::npos;) {
+    script.replace(at, 1, "\\u003c");
   }
   constexpr std::string_view marker = "\"DATA\"";
   std::string page = k_export_page;

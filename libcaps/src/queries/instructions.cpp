@@ -1,5 +1,4 @@
 // Which instructions exist, whatever their operands. `has` takes builtins among them.
-#include "catalogue/builtins.hpp"
 #include "catalogue/mnemonics.hpp"
 #include "queries.hpp"
 #include "queries/builtins.hpp"
@@ -39,33 +38,6 @@ Strings mnemonics_in(const Strings& lists) {
     throw Error(CAPS_BAD_INPUT, "no mnemonic was named");
   }
   return mnemonics;
-}
-
-// A slip must not read as "no". A name that is like none we know may be a newer instruction.
-void refuse_near_miss(const std::string& mnemonic) {
-  if (is_listed_mnemonic(mnemonic)) {
-    return;
-  }
-  for (const Key& key : section_keys()) {
-    if (lower(key.name) == mnemonic) {
-      throw Error(CAPS_BAD_INPUT, "{} is a key, not an instruction; `get` gives its value",
-                  key.name);
-    }
-  }
-  for (const std::string_view prefix : {k_builtin_prefix, std::string_view("__builtin_")}) {
-    if (const std::string builtin = std::string(prefix) + mnemonic; is_listed_builtin(builtin)) {
-      throw Error(CAPS_BAD_INPUT, "{} is not an instruction; did you mean {}?", quote(mnemonic),
-                  builtin);
-    }
-  }
-  if (mnemonic.starts_with("has")) {
-    throw Error(CAPS_BAD_INPUT, "{} is neither a key nor an instruction{}", quote(mnemonic),
-                key_suggestion(mnemonic));
-  }
-  if (const std::string_view near = nearest_mnemonic(mnemonic); !near.empty()) {
-    throw Error(CAPS_BAD_INPUT, "{} is not an instruction{}", quote(mnemonic),
-                slip_suggestion(mnemonic, near, listed_mnemonics()));
-  }
 }
 
 // A name that is unknown is so on every target, so only the first need look for a slip.

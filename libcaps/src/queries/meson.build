@@ -24,6 +24,7 @@ queries_sources = files(
   'instructions.cpp',
   'keys.cpp',
   'matrix.cpp',
+  'names.cpp',
   'occupancy.cpp',
   'spell.cpp',
   'status.cpp',

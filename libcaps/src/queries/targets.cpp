@@ -1,5 +1,4 @@
 // The targets and the toolchains that there are.
-#include "catalogue/builtins.hpp"
 #include "catalogue/mnemonics.hpp"
 #include "engine/toolchain_provider.hpp"
 #include "queries.hpp"
@@ -28,18 +27,13 @@ Targets those_with_key(Provider& provider, const Key& key, const Targets& target
 
 Targets those_with_instruction(Provider& provider, const std::string& name, const Targets& targets,
                                Errors& errors) {
-  const std::string mnemonic = lower(name);
   Targets kept;
-  for_each_answer(targets, provider.existence_on_chip(targets, {mnemonic}), errors,
+  kept.reserve(targets.size());
+  for_each_answer(targets, provider.existence_on_chip(targets, {lower(name)}), errors,
                   [&](const Target& target, const std::string& answer) {
                     const auto existence = static_cast<Existence>(answer.at(0));
-                    if (existence == Existence::unknown_name && !is_listed_mnemonic(mnemonic)) {
-                      const std::string_view near = nearest_mnemonic(mnemonic);
-                      throw Error(
-                          CAPS_BAD_INPUT, "{} is neither a key nor an instruction that {} knows{}",
-                          quote(name), provider.path(),
-                          near.empty() ? key_suggestion(name)
-                                       : slip_suggestion(mnemonic, near, listed_mnemonics()));
+                    if (existence == Existence::unknown_name) {
+                      refuse_unknown_name(name);
                     }
                     if (existence == Existence::exists) {
                       kept.push_back(target);
@@ -52,7 +46,7 @@ Targets those_with(Provider& provider, const std::string& name, const Targets& t
                    Errors& errors) {
   // Some keys say only that the instruction of their name exists, which is quicker to ask alone.
   const Key* key = find_key(name);
-  const bool is_instruction = key == nullptr ? is_mnemonic(lower(name)) && contains(name, "_")
+  const bool is_instruction = key == nullptr ? looks_like_mnemonic(name)
                                              : has_own_probes(*key) && is_listed_mnemonic(name) &&
                                                    provider.description().kind != "snapshot";
   return is_instruction ? those_with_instruction(provider, name, targets, errors)
@@ -68,11 +62,8 @@ Targets those_with_builtin(const BuiltinTable& table, size_t column, const Targe
         table[static_cast<size_t>(std::ranges::find(asked, target) - asked.begin())][column];
     if (entry.error() != nullptr) {
       add_error(errors, *entry.error());
-    } else if (const std::string& name = entry.value().mnemonic;
-               entry.value().status == "noSuchBuiltin" && !is_listed_builtin(name)) {
-      throw Error(CAPS_BAD_INPUT,
-                  "{} is a builtin neither of this compiler nor of any that libcaps knows",
-                  quote(name));
+    } else if (entry.value().status == "noSuchBuiltin") {
+      refuse_unknown_name(entry.value().mnemonic);
     } else if (entry.value().exists) {
       kept.push_back(target);
     }
@@ -127,8 +118,11 @@ Partial<api::TargetsResult> run_targets(Context& context, const api::TargetsRequ
 
   Partial<api::TargetsResult> result;
   const auto keep = [&](Targets kept, const std::string& reason) {
-    for (const Target& target : result.errors.empty() ? targets : Targets()) {
-      if (std::ranges::count(kept, target) == 0) {
+    auto next_kept = kept.begin();
+    for (const Target& target : targets) {
+      if (next_kept != kept.end() && *next_kept == target) {
+        ++next_kept;
+      } else if (result.errors.empty()) {
         result.value.dropped.push_back({target.name(), reason});
       }
     }
@@ -139,7 +133,7 @@ Partial<api::TargetsResult> run_targets(Context& context, const api::TargetsRequ
   // All the builtins go to the compiler together, since each round takes several of its runs.
   Strings builtins;
   std::ranges::copy_if(request.with, std::back_inserter(builtins), looks_like_builtin);
-  const Targets asked = targets;
+  const Targets asked = builtins.empty() ? Targets() : targets;
   const BuiltinTable table =
       builtins.empty() ? BuiltinTable() : builtins_of(context.provider(), asked, builtins, wave);
   size_t column = 0;
