@@ -34,7 +34,7 @@ bool is_trusted(uid_t daemon) {
 }
 
 // Nothing if the daemon hung up before its last reply.
-std::optional<Json> exchange(int socket, const std::string& request, Deadline deadline) {
+std::optional<std::string> exchange(int socket, const std::string& request, Deadline deadline) {
   Transfer state = send_all(socket, request, Clock::now() + k_longest_silence);
   std::string received;
   for (size_t searched = 0; state == Transfer::done && received.size() < k_largest_reply;) {
@@ -46,9 +46,9 @@ std::optional<Json> exchange(int socket, const std::string& request, Deadline de
                              : Transfer::timed_out;
       continue;
     }
-    Json reply = parse_json(std::string_view(received).substr(0, end), "its reply");
-    if (!reply.value("continues", false)) {
-      return reply;
+    if (!received.starts_with(R"({"continues":true)")) {
+      received.resize(end);
+      return received;
     }
     received.erase(0, end + 1);
     searched = 0;
@@ -57,6 +57,47 @@ std::optional<Json> exchange(int socket, const std::string& request, Deadline de
     return std::nullopt;
   }
   throw Error(CAPS_TIMEOUT, "it accepted the connection and then stalled");
+}
+
+template <typename Reply> Reply parse_reply(std::string_view text) {
+  Json reply = parse_json(text, "its reply");
+  if (!member(reply, "parameters").is_object() || reply.contains("error")) {
+    throw Error(CAPS_SYSTEM_ERROR, "it replied {}", quote(text));
+  }
+  return from_json<Reply>(std::move(reply["parameters"]));
+}
+
+// Of the JSON string that starts the text. A quote is escaped by an odd number of backslashes.
+size_t closing_quote(std::string_view text) {
+  size_t end = text.find('"', 1);
+  while (end != std::string_view::npos && (end - text.find_last_not_of('\\', end - 1)) % 2 == 0) {
+    end = text.find('"', end + 1);
+  }
+  return end;
+}
+
+// The JSON library takes longer over a long answer than SQLite does, which would make the daemon
+// the slower way. So a list of plain texts is cut up here, and only the rest is left to it.
+api::AskResult parse_answers(std::string_view text) {
+  constexpr std::string_view start = R"({"parameters":{"answers":[)";
+  std::vector<std::optional<std::string>> answers;
+  std::string_view rest = text.starts_with(start) ? text.substr(start.size()) : "";
+  while (rest.starts_with('"')) {
+    const size_t end = closing_quote(rest);
+    if (end == std::string_view::npos) {
+      break;
+    }
+    const bool is_plain = !contains(rest.substr(0, end), "\\");
+    answers.emplace_back(is_plain
+                             ? std::string(rest.substr(1, end - 1))
+                             : parse_json(rest.substr(0, end + 1), "its reply").get<std::string>());
+    rest.remove_prefix(end + 1);
+    if (rest == "]}}") {
+      return {std::move(answers)};
+    }
+    rest.remove_prefix(rest.starts_with(',') ? 1 : rest.size());
+  }
+  return parse_reply<api::AskResult>(text);
 }
 
 } // namespace
@@ -94,7 +135,8 @@ Fd DaemonClient::connect_to_daemon() const {
 // The parameters are made only once there is a connection, since most hosts have no daemon.
 template <typename Reply>
 std::optional<Reply> DaemonClient::call(std::string_view method,
-                                        const std::function<Json()>& parameters) {
+                                        const std::function<std::string()>& parameters,
+                                        Reply (*parse)(std::string_view)) {
   std::unique_lock lock(m_mutex);
   if (m_path.empty() || Clock::now() < m_shunned_until) {
     return std::nullopt;
@@ -104,7 +146,7 @@ std::optional<Reply> DaemonClient::call(std::string_view method,
   try {
     const auto request = [&] {
       return fmt::format("{}{}.{}{}{}}}{}", R"({"method":")", k_interface, method,
-                         R"(","more":true,"parameters":)", dump_json(parameters()), '\0');
+                         R"(","more":true,"parameters":)", parameters(), '\0');
     };
     const Deadline deadline = Clock::now() + k_longest_wait;
     // The daemon closes a connection that has been idle.
@@ -116,11 +158,10 @@ std::optional<Reply> DaemonClient::call(std::string_view method,
       }
       reply = exchange(connection.get(), request(), deadline);
     }
-    if (!reply || reply->contains("error")) {
-      throw Error(CAPS_SYSTEM_ERROR, "{}",
-                  reply ? "it replied " + quote(dump_json(*reply)) : "it hung up");
+    if (!reply) {
+      throw Error(CAPS_SYSTEM_ERROR, "it hung up");
     }
-    auto result = from_json<Reply>(std::move(reply->at("parameters")));
+    Reply result = parse(*reply);
     lock.lock();
     m_idle_connection = std::move(connection);
     m_problem.clear();
@@ -129,9 +170,6 @@ std::optional<Reply> DaemonClient::call(std::string_view method,
     lock.lock();
     m_problem = error.what();
     m_shunned_until = error.status() == CAPS_TIMEOUT ? Clock::now() + k_shunned_for : Deadline();
-  } catch (const Json::exception&) {
-    lock.lock();
-    m_problem = "its reply is not Varlink";
   }
   return std::nullopt;
 }
@@ -140,14 +178,17 @@ void DaemonClient::ask(const std::string& fingerprint, std::span<Entry* const> e
   while (!entries.empty()) {
     const auto part = entries.first(std::min(k_keys_per_call, entries.size()));
     entries = entries.subspan(part.size());
-    auto reply = call<api::AskResult>("Ask", [&] {
-      Json parameters;
-      parameters["fingerprint"] = fingerprint;
-      parameters["catalogue"] = k_catalogue_hash;
-      Json& questions = parameters["questions"];
-      std::ranges::transform(part, std::back_inserter(questions), &Entry::key);
-      return parameters;
-    });
+    auto reply = call<api::AskResult>(
+        "Ask",
+        [&] {
+          JsonView questions{.type = CAPS_ARRAY};
+          for (const Entry* entry : part) {
+            questions.items.push_back({.type = CAPS_STRING, .value = &entry->key});
+          }
+          return fmt::format(R"({{"catalogue":"{}","fingerprint":"{}","questions":{}}})",
+                             k_catalogue_hash, fingerprint, dump_json(questions));
+        },
+        parse_answers);
     if (!reply || !reply->answers || reply->answers->size() != part.size()) {
       return;
     }
@@ -158,7 +199,8 @@ void DaemonClient::ask(const std::string& fingerprint, std::span<Entry* const> e
 }
 
 std::optional<api::DaemonStatusResult> DaemonClient::status() {
-  return call<api::DaemonStatusResult>("Status", [] { return Json::object(); });
+  return call<api::DaemonStatusResult>(
+      "Status", [] { return std::string("{}"); }, parse_reply<api::DaemonStatusResult>);
 }
 
 std::string DaemonClient::problem() {

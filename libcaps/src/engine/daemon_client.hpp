@@ -3,7 +3,6 @@
 
 #include "engine/store/store.hpp"
 #include "support/file.hpp"
-#include "support/json.hpp"
 #include "support/socket.hpp"
 
 #include <mutex>
@@ -34,7 +33,8 @@ public:
 
 private:
   template <typename Reply>
-  std::optional<Reply> call(std::string_view method, const std::function<Json()>& parameters);
+  std::optional<Reply> call(std::string_view method, const std::function<std::string()>& parameters,
+                            Reply (*parse)(std::string_view));
   Fd connect_to_daemon() const;
 
   std::string m_path;

@@ -5,6 +5,7 @@ engine_sources = files(
   'content_scope.cpp',
   'daemon_client.cpp',
   'engine.cpp',
+  'instruction_sets.cpp',
   'provider.cpp',
   'session.cpp',
   'snapshot.cpp',

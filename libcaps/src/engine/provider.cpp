@@ -51,10 +51,12 @@ void Provider::require(const Target& target) {
   if (!toolchain.knows(target.processor)) {
     throw Error(*values({&target, 1})[0].error());
   }
+  if ((!target.sramecc && !target.xnack) || target.entry == nullptr) {
+    return;
+  }
   const auto llvm =
       parse_number(toolchain.llvm_version.substr(0, toolchain.llvm_version.find('.')));
-  if ((target.sramecc || target.xnack) && target.entry != nullptr && llvm &&
-      *llvm < target.entry->features_from_llvm) {
+  if (llvm && *llvm < target.entry->features_from_llvm) {
     throw Error(CAPS_UNSUPPORTED_TARGET, "{} takes LLVM {}, and {} is LLVM {}", target.name(),
                 target.entry->features_from_llvm, path(), *llvm);
   }

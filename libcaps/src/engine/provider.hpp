@@ -2,15 +2,11 @@
 #pragma once
 
 #include "api.hpp"
+#include "engine/instruction_sets.hpp"
 #include "engine/session.hpp"
 #include "model/compiler_answers.hpp"
 
 namespace libcaps {
-
-struct InstructionSet {
-  Strings mnemonics;       // sorted
-  bool is_complete = true; // false if the toolchain does not show its table of instructions
-};
 
 struct BuiltinNames {
   Strings names;           // sorted; the compiler may lack some of them

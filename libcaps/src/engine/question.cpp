@@ -18,6 +18,7 @@ bool has_safe_text(const Question& question) {
   case Kind::limits:
   case Kind::constants:
   case Kind::probes:
+  case Kind::instruction_set:
   case Kind::builtin_names:
     return question.text.empty() && !question.wave64;
   case Kind::macros:

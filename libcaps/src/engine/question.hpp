@@ -20,6 +20,7 @@ struct Question {
     constants = 'c',       // what can be derived from it about a processor's hardware
     probes = 'p',          // the catalogue's lines
     existence = 'x',       // whether each mnemonic in the text exists
+    instruction_set = 'i', // the same for each of candidates_in() the mnemonics
     builtin_names = 'N',   // the builtins among the compiler's strings
     builtin_call = 'a',    // how the builtin in the text is called
     builtin = 'b',         // whether that call reaches an object

@@ -1,6 +1,7 @@
 #include "engine/session.hpp"
 
 #include "engine/content_scope.hpp"
+#include "engine/instruction_sets.hpp"
 #include "engine/workers/dispatch.hpp"
 #include "model/compiler_answers.hpp"
 #include "support/hash.hpp"
@@ -43,9 +44,10 @@ class Session::Lookup {
 public:
   // Reads the caches at once.
   Lookup(Session& session, std::span<const Question> questions)
-      : m_memo(session.m_memo.get()), m_toolchain(session.m_toolchain), m_engine(*session.m_engine),
-        m_store(m_toolchain.is_cacheable ? m_engine.store() : nullptr), m_questions(questions),
-        m_entries(questions.size()), m_errors(questions.size()), m_original(questions.size()) {
+      : m_session(session), m_memo(session.m_memo.get()), m_toolchain(session.m_toolchain),
+        m_engine(*session.m_engine), m_store(m_toolchain.is_cacheable ? m_engine.store() : nullptr),
+        m_questions(questions), m_entries(questions.size()), m_errors(questions.size()),
+        m_original(questions.size()) {
     std::unordered_map<std::string_view, size_t> seen(questions.size());
     for (size_t index = 0; index < questions.size(); ++index) {
       m_original[index] = index;
@@ -129,8 +131,7 @@ public:
       m_hashing.emplace(m_toolchain); // while the worker's first runs leave a processor idle
     }
     const Deadline start = Clock::now();
-    const Answers answers =
-        dispatch(m_engine.workers(), m_toolchain, description, questions, m_engine.time_limit());
+    const Answers answers = m_session.work_out(description, questions);
     for (size_t at = 0; at < entries.size(); ++at) {
       const std::optional<Error> own =
           answers[at].error() == nullptr && questions[at]->is_for_compiler()
@@ -278,6 +279,7 @@ private:
     }
   }
 
+  Session& m_session;
   Memo& m_memo;
   const Toolchain& m_toolchain;
   Engine& m_engine;
@@ -311,6 +313,32 @@ Answers Session::ask(std::span<const Question> questions) {
     }
   }
   return lookup.finish();
+}
+
+// The questions are in the order of their kinds, so those for instruction sets stand together.
+Answers Session::work_out(const Description& described, std::vector<const Question*> questions) {
+  const auto put_to_worker = [&](std::span<const Question* const> asked) {
+    return dispatch(m_engine->workers(), m_toolchain, described, asked, m_engine->time_limit());
+  };
+  const auto sets =
+      std::ranges::equal_range(questions, Question::Kind::instruction_set, {}, &Question::kind);
+  if (sets.empty()) {
+    return put_to_worker(questions);
+  }
+  Strings targets;
+  std::ranges::transform(sets, std::back_inserter(targets), &Question::target);
+  const Question table{Question::Kind::mnemonics};
+  const std::vector<Question> parts =
+      existence_questions(targets, candidates_in(ask({&table, 1})[0].value()).mnemonics);
+  std::vector<const Question*> pointers(parts.size());
+  std::ranges::transform(parts, pointers.begin(), [](const Question& part) { return &part; });
+  const Answers of_sets = joined_by_target(put_to_worker(pointers), targets.size());
+
+  const auto place = sets.begin() - questions.begin();
+  questions.erase(sets.begin(), sets.end());
+  Answers answers = put_to_worker(questions);
+  answers.insert(answers.begin() + place, of_sets.begin(), of_sets.end());
+  return answers;
 }
 
 std::optional<Answers> Session::ask_caches(std::span<const Question> questions) {

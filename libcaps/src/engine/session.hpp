@@ -47,6 +47,7 @@ private:
     std::shared_ptr<Session> compiler;
   };
 
+  Answers work_out(const Description& described, std::vector<const Question*> questions);
   std::optional<Description> remembered_description();
   Description remember_description(const Answers& answers);
 

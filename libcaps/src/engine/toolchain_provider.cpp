@@ -1,8 +1,6 @@
 #include "engine/toolchain_provider.hpp"
 
 #include "catalogue/builtins.hpp"
-#include "catalogue/mnemonics.hpp"
-#include "catalogue/spellings.hpp"
 #include "toolchain/compiler.hpp"
 
 #include <algorithm>
@@ -61,45 +59,16 @@ Constants ToolchainProvider::constants(const Target& target) {
 }
 
 Answers ToolchainProvider::existence(std::span<const Target> targets, const Strings& mnemonics) {
-  Strings groups;
-  for (std::span rest(mnemonics); !rest.empty();) {
-    const size_t count = std::min(rest.size(), k_mnemonics_per_question);
-    groups.push_back(join(rest.first(count), " "));
-    rest = rest.subspan(count);
-  }
-  std::vector<Question> questions;
-  for (const Target& target : targets) {
-    for (const std::string& group : groups) {
-      questions.push_back({Question::Kind::existence, target.name(), false, group});
-    }
-  }
-  const auto answers = ask(questions);
-  Answers results(targets.size(), std::string());
-  for (size_t index = 0; index < answers.size(); ++index) {
-    Result<std::string>& result = results[index / groups.size()];
-    if (result.error() == nullptr) {
-      result = answers[index].map([&](const auto& more) { return result.value() + more; });
-    }
-  }
-  return results;
-}
-
-// Our own list stands in for the table of a toolchain that does not show one.
-InstructionSet ToolchainProvider::candidates() {
-  const Question question{Question::Kind::mnemonics};
-  const std::string table = ask({&question, 1})[0].value();
-  const auto names = table.empty() ? listed_mnemonics() : split(table, " ");
-  InstructionSet set{{names.begin(), names.end()}, !table.empty()};
-  std::ranges::move(all_spelt_names(), std::back_inserter(set.mnemonics));
-  std::ranges::sort(set.mnemonics);
-  set.mnemonics.erase(std::ranges::unique(set.mnemonics).begin(), set.mnemonics.end());
-  return set;
+  Strings names(targets.size());
+  std::ranges::transform(targets, names.begin(), &Target::name);
+  return joined_by_target(ask(existence_questions(names, mnemonics)), targets.size());
 }
 
 std::vector<Result<InstructionSet>>
 ToolchainProvider::instruction_sets(std::span<const Target> targets,
                                     bool (*filter)(std::string_view)) {
-  InstructionSet all = candidates();
+  const Question table{Question::Kind::mnemonics};
+  InstructionSet all = candidates_in(ask({&table, 1})[0].value());
   if (filter != nullptr) {
     std::erase_if(all.mnemonics, std::not_fn(filter));
   }
@@ -113,7 +82,9 @@ ToolchainProvider::instruction_sets(std::span<const Target> targets,
     return set;
   };
   std::vector<Result<InstructionSet>> sets;
-  for (const Result<std::string>& answer : existence(targets, all.mnemonics)) {
+  for (const Result<std::string>& answer :
+       filter != nullptr ? existence(targets, all.mnemonics)
+                         : ask_each(Question::Kind::instruction_set, targets)) {
     sets.push_back(answer.map(confirmed));
   }
   return sets;

@@ -28,7 +28,6 @@ public:
   std::vector<Result<Macros>> macros(std::span<const Target> targets, int wave) override;
 
 private:
-  InstructionSet candidates();
   Error unsupported(const std::string& processor);
 
   std::shared_ptr<Session> m_session;

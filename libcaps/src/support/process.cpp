@@ -132,7 +132,8 @@ void Child::reap() {
   int status = 0;
   pid_t collected = 0;
   for (std::chrono::microseconds pause{20};
-       (collected = waitpid(pid, &status, WNOHANG)) == 0 && Clock::now() < deadline; pause += pause / 2) {
+       (collected = waitpid(pid, &status, WNOHANG)) == 0 && Clock::now() < deadline;
+       pause += pause / 2) {
     std::this_thread::sleep_for(pause);
   }
   if (collected == pid) {

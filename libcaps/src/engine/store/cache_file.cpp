@@ -179,8 +179,8 @@ void CacheFile::recover(const SqliteError& error) {
 bool CacheFile::read_frozen(const std::string& scope, Entries entries) {
   struct stat file{};
   struct stat log{};
-  if (m_database || stat(path().c_str(), &file) != 0 || !S_ISREG(file.st_mode) || !is_private(file) ||
-      stat((path() + "-wal").c_str(), &log) != 0 || log.st_size != 0) {
+  if (m_database || stat(path().c_str(), &file) != 0 || !S_ISREG(file.st_mode) ||
+      !is_private(file) || stat((path() + "-wal").c_str(), &log) != 0 || log.st_size != 0) {
     return false;
   }
   try {
@@ -190,7 +190,9 @@ bool CacheFile::read_frozen(const std::string& scope, Entries entries) {
       m_frozen_stamp = stamp;
     }
     return m_frozen->number("PRAGMA user_version") == k_format &&
-           read_rows(*m_frozen, scope, entries).empty() && std::ranges::all_of(entries, [](const Entry* entry) { return entry->answer.has_value(); });
+           read_rows(*m_frozen, scope, entries).empty() &&
+           std::ranges::all_of(entries,
+                               [](const Entry* entry) { return entry->answer.has_value(); });
   } catch (const SqliteError&) {
     return false;
   }

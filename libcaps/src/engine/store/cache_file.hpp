@@ -45,9 +45,9 @@ public:
 
   // It opens again when it is next used.
   void close() {
- m_database.reset();
- m_frozen.reset();
- }
+    m_database.reset();
+    m_frozen.reset();
+  }
 
 private:
   enum class Need { existing, created };
