@@ -8,6 +8,7 @@ namespace capsctl {
 using namespace libcaps;
 
 struct Command {
+  std::string_view heading; // of its group in the help
   std::string_view name;
   std::string_view summary;
   std::string_view when_no; // when it exits with 1; empty if it never does

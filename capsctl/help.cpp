@@ -36,15 +36,20 @@ std::string arguments_help(const Arguments& arguments) {
 
 std::string general_help(const Arguments& common) {
   std::string commands;
+  std::string_view heading;
   for (const Command& command : all_commands()) {
+    if (std::exchange(heading, command.heading) != command.heading) {
+      commands += fmt::format("\n{}\n", heading);
+    }
     commands += help_line(command.name, command.summary);
   }
-  return fmt::format("capsctl: what an AMD GPU assembler accepts, and what the chip has\n\n"
-                     "Usage: capsctl COMMAND [OPTION]... [ARGUMENT]...\n\n"
-                     "Commands:\n{}\nOptions:\n{}{}\n"
-                     "Exit status: 0 yes or same, 1 no or different, 2 wrong usage or bad input, "
-                     "3 could not answer.\n",
-                     commands, arguments_help(common), help_line("--version", "print the version"));
+  return fmt::format(
+      "capsctl: what an AMD GPU toolchain accepts, what a chip has, and what runs on it\n\n"
+      "Usage: capsctl COMMAND [OPTION]... [ARGUMENT]...\n"
+      "{}\nOptions:\n{}{}\n"
+      "Exit status: 0 yes or same, 1 no or different, 2 wrong usage or bad input, "
+      "3 could not answer.\n",
+      commands, arguments_help(common), help_line("--version", "print the version"));
 }
 
 std::string command_help(const Command& command, const Arguments& arguments) {

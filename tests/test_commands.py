@@ -144,8 +144,12 @@ def test_a_result_that_cannot_be_written_is_an_error():
     assert done.returncode == 3 and "cannot write the result" in done.stderr
 
 
-def test_every_command_has_help():
-    listed = capsctl("--help").stdout.split("Commands:\n")[1].split("\n\n")[0]
-    assert len(listed.splitlines()) == 27
-    for line in listed.splitlines():
-        assert "--json" in capsctl(line.split()[0], "--help").stdout
+def test_every_command_has_help_under_its_stage():
+    groups = [group.splitlines() for group in capsctl("--help").stdout.split("\n\n")[2:-2]]
+    stages = {lines[0].split(":")[0]: [line.split()[0] for line in lines[1:]] for lines in groups}
+    assert list(stages) == ["Compile", "Assemble", "Tune", "Ship", "Place", "Maintain"]
+    assert stages["Ship"] == ["inspect", "runs", "kernels"]
+    commands = [command for group in stages.values() for command in group]
+    assert len(commands) == 27
+    for command in commands:
+        assert "--json" in capsctl(command, "--help").stdout

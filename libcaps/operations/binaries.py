@@ -31,6 +31,7 @@ class Inspect(Operation):
     """the targets that binaries have code for"""
 
     command = "inspect"
+    stage = "ship"
     served = False
     takes_toolchain = False
 
@@ -78,6 +79,7 @@ class Runs(Operation):
     """whether binaries run on a GPU"""
 
     command = "runs"
+    stage = "ship"
     no = "one does not"
     served = False
     takes_toolchain = False
@@ -120,6 +122,7 @@ class Kernels(Operation):
     """each kernel's registers, memory and occupancy"""
 
     command = "kernels"
+    stage = "ship"
     served = False
     takes_toolchain = False
     reads_driver = True

@@ -10,6 +10,7 @@ class Occupancy(Operation):
     """waves per SIMD for a kernel"""
 
     command = "occupancy"
+    stage = "tune"
 
     class Request(Arguments):
         target: str = TARGET
@@ -54,6 +55,7 @@ class Matrix(Operation):
     """the MFMA and WMMA instructions"""
 
     command = "matrix"
+    stage = "tune"
 
     class Request(Arguments):
         targets: list[str] = TARGETS
@@ -92,6 +94,7 @@ class Audit(Operation):
     """where our tables and the toolchain disagree"""
 
     command = "audit"
+    stage = "maintain"
     no = "they disagree"
 
     class Request(Arguments):

@@ -10,6 +10,7 @@ class Builtins(Operation):
     """every builtin whose call compiles to an object"""
 
     command = "builtins"
+    stage = "compile"
     no = "none matches"
 
     class Request(Arguments):
@@ -46,6 +47,7 @@ class Flags(Operation):
     """whether the compiler takes flags"""
 
     command = "flags"
+    stage = "compile"
     no = "a flag is ignored or refused"
     served = False
 
@@ -64,6 +66,7 @@ class Macros(Operation):
     """the macros that HIP's device pass predefines"""
 
     command = "macros"
+    stage = "compile"
 
     class Request(Arguments):
         targets: list[str] = TARGET_LIST
@@ -83,6 +86,7 @@ class Compile(Operation):
     """whether HIP source compiles to a device object"""
 
     command = "compile"
+    stage = "compile"
     no = "it does not for some target"
     served = False
 

@@ -95,6 +95,16 @@ class Struct:
         cls.__annotations__ = vars(cls).get("__annotations__", {})
 
 
+# The headings of capsctl's help.
+STAGES = {
+    "compile": "what the compiler takes for a target",
+    "assemble": "what the assembler takes",
+    "tune": "what the chip has",
+    "ship": "whether a binary runs on a GPU",
+    "place": "which GPUs a process, host or farm has",
+    "maintain": "toolchains, their drift, and libcaps's own health",
+}
+
 RECORDS: list[type["Record"]] = []
 REQUESTS: list[type["Arguments"]] = []
 OPERATIONS: list[type["Operation"]] = []
@@ -126,6 +136,7 @@ class Operation:
     Result: ClassVar[type[Record]]
 
     command = ""  # capsctl's name for it
+    stage: ClassVar[str]  # a key of STAGES, if it has a command
     method = ""  # its name for callers, if that is not the class's
     no = ""  # when capsctl exits with 1
     in_library = True  # otherwise capsctl or capsd has the function

@@ -108,6 +108,7 @@ class Devices(Operation):
     """
 
     command = "devices"
+    stage = "place"
     no = "the HSA runtime disagrees"
     takes_toolchain = False
     reads_driver = True

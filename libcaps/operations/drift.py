@@ -36,6 +36,7 @@ class Snapshot(Operation):
     """the answers as a baseline file"""
 
     command = "snapshot"
+    stage = "maintain"
     is_file_format = True
 
     class Request(Arguments):
@@ -89,6 +90,7 @@ class Diff(Operation):
     """compare snapshots, toolchains or targets"""
 
     command = "diff"
+    stage = "maintain"
     no = "they differ"
     served = False
 
@@ -108,6 +110,7 @@ class Check(Operation):
     """compare the toolchain with a baseline"""
 
     command = "check"
+    stage = "maintain"
     no = "they differ, and the baseline was not updated"
     served = False
 

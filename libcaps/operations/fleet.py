@@ -65,6 +65,7 @@ class Fleet(Operation):
     """devices and toolchains across a farm"""
 
     command = "fleet"
+    stage = "place"
     no = "--drift finds more than one group, or --runs finds no host"
     in_library = False
     served = False

@@ -56,6 +56,7 @@ class Assemble(Operation):
     """
 
     command = "asm"
+    stage = "assemble"
     no = "a line is rejected, or does not survive --verify"
 
     class Request(Arguments):
@@ -93,6 +94,7 @@ class Has(Operation):
     """whether instructions or builtins exist"""
 
     command = "has"
+    stage = "assemble"
     no = "a target lacks one"
 
     class Request(Arguments):
@@ -111,6 +113,7 @@ class Isa(Operation):
     """every instruction that exists"""
 
     command = "isa"
+    stage = "assemble"
     no = "none matches"
 
     class Request(Arguments):
@@ -138,6 +141,7 @@ class Spell(Operation):
     """instructions as a target spells them"""
 
     command = "spell"
+    stage = "assemble"
     no = "a line has no equivalent"
 
     class Request(Arguments):

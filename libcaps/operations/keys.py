@@ -24,6 +24,7 @@ class Show(Operation):
     """what one or more targets have"""
 
     command = "show"
+    stage = "tune"
 
     class Request(Arguments):
         targets: list[str] = TARGETS
@@ -49,6 +50,7 @@ class Get(Operation):
     """the value of one key"""
 
     command = "get"
+    stage = "tune"
 
     class Request(Arguments):
         target: str = TARGET
@@ -79,6 +81,7 @@ class Explain(Operation):
     """why a key has its value, or a target has a builtin or not"""
 
     command = "explain"
+    stage = "tune"
 
     class Request(Arguments):
         target: str = TARGET
@@ -106,6 +109,7 @@ class Targets(Operation):
     """canonical target names"""
 
     command = "targets"
+    stage = "compile"
     no = "no target is left"
 
     class Request(Arguments):
@@ -138,6 +142,7 @@ class Toolchains(Operation):
     """the installed toolchains, the default first"""
 
     command = "toolchains"
+    stage = "maintain"
     takes_toolchain = False
 
     class Request(Arguments):
@@ -152,6 +157,7 @@ class Export(Operation):
     """the answers as a C header, CMake or HTML"""
 
     command = "export"
+    stage = "compile"
 
     class Request(Arguments):
         targets: list[str] = TARGETS

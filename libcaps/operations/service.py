@@ -55,6 +55,7 @@ class Status(Operation):
     """who answers, and what is wrong"""
 
     command = "status"
+    stage = "maintain"
     no = "there is a problem"
     served = False
 
@@ -78,6 +79,7 @@ class Cache(Operation):
     """look at, prune or clear the cache"""
 
     command = "cache"
+    stage = "maintain"
     served = False
     takes_toolchain = False
 

@@ -3,7 +3,17 @@
 import json
 from typing import Any, Literal, get_args, get_origin
 
-from declaring import OPERATIONS, RECORDS, REQUESTS, Arguments, Member, Omitted, Scalar, Struct
+from declaring import (
+    OPERATIONS,
+    RECORDS,
+    REQUESTS,
+    STAGES,
+    Arguments,
+    Member,
+    Omitted,
+    Scalar,
+    Struct,
+)
 from declaring import is_optional
 
 PLAIN = {str: "std::string", float: "double", bool: "bool", Scalar: "Scalar"}
@@ -119,12 +129,13 @@ def printers_header() -> str:
 
 
 def command_rows() -> str:
-    return "".join(
-        f"{{{', '.join(map(json.dumps, (o.command, o.summary(), o.no)))}, "
-        f"run_command<run_{o.function()}, print_{o.function()}>}},\n"
-        for o in OPERATIONS
-        if o.command
-    )
+    rows = ""
+    commands = [operation for operation in OPERATIONS if operation.command]
+    for o in sorted(commands, key=lambda operation: list(STAGES).index(operation.stage)):
+        texts = (f"{o.stage.title()}: {STAGES[o.stage]}", o.command, o.summary(), o.no)
+        rows += f"{{{', '.join(map(json.dumps, texts))}, "
+        rows += f"run_command<run_{o.function()}, print_{o.function()}>}},\n"
+    return rows
 
 
 def cpp_files() -> dict[str, str]:
