@@ -178,7 +178,8 @@ def test_with_no_home_the_cache_is_private_and_temporary(tmp_path):
     env = {"HOME": None, "XDG_CACHE_HOME": None, "CAPS_CACHE_DIR": None}
     assert get("gfx942", "HasMFMA", env=env) == 1
     (folder,) = (tmp_path / "tmp").iterdir()
-    assert folder.stat().st_mode & 0o777 == 0o700 and "HOME" in problems(env=env)
+    assert folder.stat().st_mode & 0o777 == 0o700
+    assert "HOME" in result("status", env=env)["notes"][-1]
 
 
 def test_the_default_folder_is_the_xdg_one(tmp_path):

@@ -21,7 +21,7 @@ api::Toolchain ToolchainProvider::identity() {
 std::vector<Target> ToolchainProvider::all_targets() {
   std::vector<Target> targets;
   for (const std::string& name : description().targets) {
-    if (!precedes(name, "gfx800") && !name.ends_with("-generic")) {
+    if (is_among_all(name)) {
       targets.push_back(parse_target(name));
     }
   }

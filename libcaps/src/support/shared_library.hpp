@@ -4,7 +4,8 @@
 
 namespace libcaps {
 
-// A library that is loaded at run time and never unloaded. Only the worker may load one.
+// A library that is loaded at run time and never unloaded. The library itself must load none into
+// its host.
 class SharedLibrary {
 public:
   // Throws `status` if it cannot be loaded, or later lacks a function.
