@@ -34,8 +34,12 @@ void print_verdict(const std::string& target, const api::Verdict& verdict, bool 
                is_in_file(diagnostic) && diagnostic.text ? "  | " + *diagnostic.text : "");
   }
   for (const api::Encoding& encoding : items_of(verdict.encodings)) {
-    print_line("{}{}{}", place(encoding), encoding.bytes,
-               is_in_file(encoding) ? "  | " + encoding.text : "");
+    if (is_file && !encoding.file) { // in one step, since there may be a million
+      print_line("    line {}: {}  | {}", encoding.line, encoding.bytes, encoding.text);
+    } else {
+      print_line("{}{}{}", place(encoding), encoding.bytes,
+                 encoding.file ? "  | " + encoding.text : "");
+    }
     if (encoding.problem) {
       print_line("{}does not survive the round trip: {}  | {}", place(encoding), *encoding.problem,
                  shown(encoding.disassembly));

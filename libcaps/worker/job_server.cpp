@@ -17,6 +17,7 @@ namespace libcaps {
 namespace {
 
 constexpr size_t k_most_threads = 8;
+constexpr size_t k_large_reply = size_t{1} << 20;
 
 class JobServer {
 public:
@@ -90,6 +91,9 @@ private:
   void run(const Job& job, std::unique_lock<std::mutex>& lock) {
     lock.unlock();
     const std::string reply = answer(job).encoded();
+    if (reply.size() > k_large_reply) { // the host is about to need as much memory as this run did
+      malloc_trim(0);
+    }
     {
       const std::lock_guard sending(m_send_mutex);
       (void)m_channel.send(reply, k_never);

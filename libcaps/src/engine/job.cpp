@@ -36,7 +36,12 @@ JobReply JobReply::decode(std::string_view message) {
 }
 
 Transfer Channel::send(std::string_view message, Deadline deadline) const {
-  return send_all(m_socket, FieldWriter().text(message).take(), deadline);
+  // A short message goes in one piece, to wake its reader only once. A long one is not copied.
+  const std::string_view start = message.substr(0, size_t{1} << 16);
+  const Transfer result =
+      send_all(m_socket, FieldWriter().number(message.size()).take().append(start), deadline);
+  return result == Transfer::done ? send_all(m_socket, message.substr(start.size()), deadline)
+                                  : result;
 }
 
 Transfer Channel::receive(std::string& message, Deadline deadline) {

@@ -30,7 +30,7 @@ public:
   // Fills in everything but the id.
   virtual Description describe() = 0;
 
-  virtual ToolResult assemble(const Mode& mode, const std::string& source) = 0;
+  virtual ToolResult assemble(const Mode& mode, std::string source) = 0;
 
   // Compiles LLVM IR to commented assembly. Gives nothing if the toolchain has no code generator.
   virtual std::optional<ToolResult> compile(const Mode& mode, const std::string& ir) = 0;

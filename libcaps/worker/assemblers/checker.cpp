@@ -149,7 +149,7 @@ std::optional<Checker::FirstRun> Checker::run_with_controls(std::span<const std:
 
 void Checker::check_controls() { run_with_controls({}, false, false); }
 
-Verdict Checker::check_source(const std::string& text, bool encoding) {
+Verdict Checker::check_source(std::string_view text, bool encoding) {
   SourceFiles files(text, m_options);
   ToolResult labelled = encoding ? files.assemble(m_assembler, m_mode, true) : ToolResult();
   Verdict verdict{true, labelled.diagnostics, {}};
@@ -210,7 +210,7 @@ std::vector<Verdict> Checker::check_lines(std::span<const std::string_view> line
     }
   }
   if (lines.size() == 1) {
-    return {check_source(std::string(lines[0]), encoding)};
+    return {check_source(lines[0], encoding)};
   }
   // A diagnostic named no line, so the batch is halved until the line that causes it is alone.
   std::vector<Verdict> halves = check_lines(lines.first(lines.size() / 2), encoding);
@@ -225,7 +225,7 @@ std::vector<Verdict> Checker::check_probes(std::span<const std::string_view> tex
   }
   std::vector<Verdict> verdicts;
   for (const std::string_view text : texts) {
-    verdicts.push_back(check_source(std::string(text), false));
+    verdicts.push_back(check_source(text, false));
   }
   return verdicts;
 }

@@ -15,7 +15,7 @@ public:
   void check_controls();
 
   // Assembles any text by itself, without controls.
-  Verdict check_source(const std::string& text, bool encoding);
+  Verdict check_source(std::string_view text, bool encoding);
 
   // Assembles plain lines together, and gives each the verdict that it would get alone. A single
   // line is assembled as a source.

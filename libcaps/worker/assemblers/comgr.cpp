@@ -136,7 +136,7 @@ public:
             .triple_form = form};
   }
 
-  ToolResult assemble(const Mode& mode, const std::string& source) override {
+  ToolResult assemble(const Mode& mode, std::string source) override {
     return run(k_assemble, mode, source);
   }
 

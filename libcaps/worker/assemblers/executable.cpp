@@ -64,7 +64,7 @@ public:
                 "is no clang or llvm-mc for AMD GPUs: asked for its targets, it {}", complaint);
   }
 
-  ToolResult assemble(const Mode& mode, const std::string& source) override {
+  ToolResult assemble(const Mode& mode, std::string source) override {
     return assemble_with(m_description.kind == k_llvm_mc, mode, source);
   }
 
@@ -222,12 +222,12 @@ public:
       : Executable(toolchain, description), m_library(library),
         m_is_clang(description.kind == k_clang) {}
 
-  ToolResult assemble(const Mode& mode, const std::string& source) override {
+  ToolResult assemble(const Mode& mode, std::string source) override {
     Mode own = mode;
     if (m_is_clang && std::exchange(own.wave64, false)) { // its driver leaves wave32 on
       own.extra_features = {"+wavefrontsize64"};
     }
-    return m_library.assemble(own, source);
+    return m_library.assemble(own, std::move(source));
   }
 
 private:

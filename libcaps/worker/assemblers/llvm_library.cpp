@@ -136,7 +136,7 @@ public:
     return {"", "libLLVM", version, version, m_processors, true, m_triple_form};
   }
 
-  ToolResult assemble(const Mode& mode, const std::string& source) override {
+  ToolResult assemble(const Mode& mode, std::string source) override {
     // A thread keeps its last machine, since a new one takes as long as assembling a line does. One
     // with extra features is always new, so that it complains of those that it does not know.
     thread_local Machine machine;
@@ -151,6 +151,7 @@ public:
       LLVMModuleRef module = m_api.LLVMModuleCreateWithNameInContext("source", context);
       m_api.LLVMSetTarget(module, mode.triple().c_str());
       m_api.LLVMSetModuleInlineAsm2(module, source.data(), source.size());
+      std::string().swap(source); // LLVM has a copy, and will make two more
       return module;
     });
   }
@@ -210,9 +211,9 @@ private:
 
   ToolResult emit(const Machine& machine, LLVMCodeGenFileType type, const auto& make_module) {
     const auto passes = m_passes.choose(type == LLVMAssemblyFile);
+    DiagnosticLog log{m_api, ""};
     LLVMContextRef context = m_api.LLVMContextCreate();
     const ScopeExit dispose([&] { m_api.LLVMContextDispose(context); }); // it owns the module
-    DiagnosticLog log{m_api, ""};
     m_api.LLVMContextSetDiagnosticHandler(context, DiagnosticLog::handle, &log);
     m_api.LLVMSetTargetMachineAsmVerbosity(machine.get(), type == LLVMAssemblyFile ? 1 : 0);
 

@@ -51,7 +51,7 @@ const std::vector<SourceLine>& SourceFiles::File::lines() {
   return scanned;
 }
 
-SourceFiles::SourceFiles(const std::string& text, const AssemblerOptions& options)
+SourceFiles::SourceFiles(std::string_view text, const AssemblerOptions& options)
     : m_options(options) {
   m_files.emplace_back().text = text;
 }
@@ -146,6 +146,7 @@ void SourceFiles::point_directives(size_t index) {
 std::string SourceFiles::written(size_t index, bool labelled) {
   File& file = m_files[index];
   std::string text = index == 0 ? m_options.definitions : "";
+  text.reserve((file.text.size() * (labelled ? 2 : 1)) + text.size() + k_padding.size());
   const char* copied = file.text.data();
   const auto add_label = [&](const char* place, size_t line) {
     text.append(std::exchange(copied, place), place).append(k_label_prefix);

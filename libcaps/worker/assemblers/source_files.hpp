@@ -16,7 +16,7 @@ namespace libcaps {
 class SourceFiles {
 public:
   // Both arguments must outlive this.
-  SourceFiles(const std::string& text, const AssemblerOptions& options);
+  SourceFiles(std::string_view text, const AssemblerOptions& options);
 
   // With `labelled`, each instruction is put between two labels, so that the object shows where its
   // bytes are. No line moves. Throws CAPS_BAD_INPUT if the assembler reaches a file that cannot be

@@ -90,6 +90,7 @@ private:
             m_description,
             first.is_safe() ? "" : real_path("."),
             first.options ? *first.options : AssemblerOptions()};
+    job.texts.reserve(task.questions.size());
     for (const Question* question : task.questions) {
       job.texts.push_back(question->text);
     }
