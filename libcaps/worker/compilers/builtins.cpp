@@ -17,7 +17,7 @@ namespace {
 using Outcome = BuiltinVerdict::Outcome;
 using CallBatch = std::vector<size_t>; // places in the list of calls
 
-constexpr size_t k_largest_batch = 96;
+constexpr size_t k_largest_batch = 160;
 
 // With more calls than this, a run that only asks the front end saves more than it costs.
 constexpr size_t k_most_calls_unfiltered = 32;
@@ -60,15 +60,23 @@ public:
         m_calls(calls), m_verdicts(calls.size(), BuiltinVerdict()) {}
 
   std::vector<Result<BuiltinVerdict>> run() {
-    std::vector<CallBatch> batches = first_batches();
-    while (!batches.empty()) {
-      std::vector<std::vector<CallBatch>> left(batches.size());
-      in_parallel(batches.size(), most_compilers(),
-                  [&](size_t at) { left[at] = judge(batches[at]); });
-      batches.clear();
-      for (const std::vector<CallBatch>& some : left) {
-        std::ranges::copy_if(some, std::back_inserter(batches), std::not_fn(&CallBatch::empty));
+    const Strings likely_refused = builtins_likely_refused(m_target.processor);
+    CallBatch others;
+    std::vector<CallBatch> suspects;
+    for (size_t index = 0; index < m_calls.size(); ++index) {
+      if (!m_calls[index]->signature) {
+        continue;
       }
+      if (std::ranges::binary_search(likely_refused, m_calls[index]->name)) {
+        suspects.push_back({index});
+      } else {
+        others.push_back(index);
+      }
+    }
+    // There is a batch even if all are suspects, so that the controls do not wait for those.
+    if (!others.empty() || !suspects.empty()) {
+      in_parallel(2, most_compilers(),
+                  [&](size_t part) { judge_all(part == 0 ? batches_of(others) : suspects); });
     }
     if (m_has_refused) {
       require_object();
@@ -77,28 +85,22 @@ public:
   }
 
 private:
-  std::vector<CallBatch> first_batches() {
-    CallBatch known;
-    for (size_t index = 0; index < m_calls.size(); ++index) {
-      if (m_calls[index]->signature) {
-        known.push_back(index);
-      }
-    }
-    if (known.size() > k_most_calls_unfiltered) {
-      known = past_front_end(known, compile(known, {"-E"}, std::nullopt));
-    }
-    const Strings suspects = builtins_likely_refused(m_target.processor);
-    const auto alone = std::ranges::partition(known, [&](size_t index) {
-      return !std::ranges::binary_search(suspects, m_calls[index]->name);
+  // No batch waits for another. Clang::run() limits how many compilers run at once.
+  void judge_all(const std::vector<CallBatch>& batches) {
+    in_parallel(batches.size(), most_compilers(), [&](size_t at) {
+      std::vector<CallBatch> left = judge(batches[at]);
+      std::erase(left, CallBatch());
+      judge_all(left);
     });
-    // There is one batch even if it is empty, so that the controls do not wait for the others.
-    const size_t count = known.size() - alone.size();
-    std::vector<CallBatch> batches(known.empty() ? 0 : (count / k_largest_batch) + 1);
-    for (size_t at = 0; at < count; ++at) {
-      batches[at * batches.size() / count].push_back(known[at]);
+  }
+
+  std::vector<CallBatch> batches_of(CallBatch calls) {
+    if (calls.size() > k_most_calls_unfiltered) {
+      calls = past_front_end(calls, compile(calls, {"-E"}, std::nullopt));
     }
-    for (const size_t index : alone) {
-      batches.push_back({index});
+    std::vector<CallBatch> batches((calls.size() / k_largest_batch) + 1);
+    for (size_t at = 0; at < calls.size(); ++at) {
+      batches[at * batches.size() / calls.size()].push_back(calls[at]);
     }
     return batches;
   }
