@@ -2,6 +2,7 @@
 #include "queries.hpp"
 #include "queries/assembly_input.hpp"
 
+#include <deque>
 #include <unordered_map>
 
 namespace libcaps {
@@ -27,28 +28,20 @@ public:
   AssembleQuery(Provider& provider, const api::AssembleRequest& request, int wave)
       : m_provider(provider), m_request(request), m_wave(wave),
         m_encodes(request.verify || request.encoding),
-        m_options(assembler_options(request, request.instructions)),
-        m_texts(request.source ? Strings{*request.source} : request.lines.value_or(Strings())) {
+        m_options(assembler_options(request, request.instructions)) {
     if (request.source && request.lines) {
       throw Error(CAPS_BAD_INPUT, "give lines or a file, not both");
     }
-    if (m_texts.empty()) {
-      throw Error(CAPS_BAD_INPUT, "there is nothing to assemble: give lines or a file");
-    }
     if (request.source) {
       refuse_binary(*request.source, request.name);
-    }
-    for (size_t index = 0; index < m_texts.size(); ++index) {
-      std::string& text = m_texts[index];
-      if (auto output = contains(text, "\n") || request.source ? read_pasted_tool_output(text)
-                                                               : std::nullopt) {
-        for (SourcePart& part : output->parts) {
-          keep_what_is_judged(part.text);
-        }
-        m_tool_outputs.emplace(index, std::move(*output));
-      } else {
-        keep_what_is_judged(text);
+      add_text(*request.source);
+    } else if (request.lines) {
+      for (const std::string& line : *request.lines) {
+        add_text(line);
       }
+    }
+    if (m_texts.empty()) {
+      throw Error(CAPS_BAD_INPUT, "there is nothing to assemble: give lines or a file");
     }
   }
 
@@ -57,7 +50,7 @@ public:
   // Targets go to the worker together, to keep its threads busy, but not so many as to fill memory.
   Partial<api::AssembleResult> run(std::span<const Target> targets) {
     size_t bytes = 1;
-    for (const std::string& text : m_texts) {
+    for (const std::string_view text : m_texts) {
       bytes += text.size() + sizeof(Question);
     }
     const size_t group = std::max<size_t>(1, k_bytes_asked_together / bytes);
@@ -69,10 +62,19 @@ public:
   }
 
 private:
-  void keep_what_is_judged(std::string& text) const {
-    if (m_request.instructions) {
-      text = without_target_directives(text);
+  void add_text(std::string_view text) {
+    auto output = contains(text, "\n") || m_request.source
+                      ? read_pasted_tool_output(text, m_edited.emplace_back())
+                      : std::nullopt;
+    if (output) {
+      for (SourcePart& part : m_request.instructions ? output->parts : std::span<SourcePart>()) {
+        part.text = without_target_directives(part.text);
+      }
+      m_tool_outputs.emplace(m_texts.size(), std::move(*output));
+    } else if (m_request.instructions) {
+      text = m_edited.emplace_back(without_target_directives(text));
     }
+    m_texts.push_back(text);
   }
 
   [[nodiscard]] Question question_on(const Target& target, std::string_view text) const {
@@ -105,7 +107,7 @@ private:
       std::vector<api::Verdict>& verdicts = m_result.value.targets[target.name()];
       verdicts.reserve(m_texts.size());
       for (size_t index = 0; index < m_texts.size(); ++index) {
-        const std::string& text = m_texts[index];
+        const std::string_view text = m_texts[index];
         if (m_tool_outputs.contains(index)) {
           verdicts.push_back(verdict_on_parts(text, *choice++, answer));
         } else if (const Result<std::string>& one = *answer++; one.error() != nullptr) {
@@ -121,13 +123,17 @@ private:
     }
   }
 
-  api::Verdict no_verdict_on(const std::string& text, const Error& error) {
+  [[nodiscard]] std::string name_of(std::string_view text) const {
+    return std::string(m_request.source ? m_request.name : text);
+  }
+
+  api::Verdict no_verdict_on(std::string_view text, const Error& error) {
     add_error(m_result.errors, error);
-    return {.source = m_request.source ? m_request.name : text, .error = error.what()};
+    return {.source = name_of(text), .error = error.what()};
   }
 
   // Takes an answer for each part.
-  api::Verdict verdict_on_parts(const std::string& text, const Result<ChosenParts>& choice,
+  api::Verdict verdict_on_parts(std::string_view text, const Result<ChosenParts>& choice,
                                 Answers::const_iterator& answer) {
     const Error* error = choice.error();
     if (error != nullptr) {
@@ -147,8 +153,8 @@ private:
     return result;
   }
 
-  [[nodiscard]] api::Verdict verdict_on(const std::string& text, Verdict verdict) const {
-    api::Verdict result{m_request.source ? m_request.name : text};
+  [[nodiscard]] api::Verdict verdict_on(std::string_view text, Verdict verdict) const {
+    api::Verdict result{name_of(text)};
     result.accepted = verdict.accepted;
     if (verdict.diagnostics.empty() && !m_encodes) {
       return result;
@@ -236,7 +242,8 @@ private:
   int m_wave;
   bool m_encodes;
   SharedOptions m_options;
-  Strings m_texts;
+  std::vector<std::string_view> m_texts; // views of the request, or of m_edited
+  std::deque<std::string> m_edited;
   std::map<size_t, ToolOutput> m_tool_outputs; // by the index of the text
   Partial<api::AssembleResult> m_result;
 };

@@ -66,11 +66,11 @@ void refuse_binary(std::string_view source, std::string_view name) {
   }
 }
 
-std::optional<ToolOutput> read_pasted_tool_output(std::string& text) {
-  std::optional<std::string> clean = without_paste_marks(text);
-  std::optional<ToolOutput> output = read_tool_output(clean ? *clean : text);
-  if (output && clean) {
-    text = std::move(*clean);
+std::optional<ToolOutput> read_pasted_tool_output(std::string_view& text, std::string& clean) {
+  std::optional<std::string> unmarked = without_paste_marks(text);
+  std::optional<ToolOutput> output = read_tool_output(unmarked ? *unmarked : text);
+  if (output && unmarked) {
+    text = clean = std::move(*unmarked);
   }
   return output;
 }

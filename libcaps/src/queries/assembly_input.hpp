@@ -20,9 +20,10 @@ bool is_wave_feature(std::string_view feature);
 // Throws CAPS_BAD_INPUT for a file that is not text. `name` may be empty.
 void refuse_binary(std::string_view source, std::string_view name);
 
-// As read_tool_output(), but a tool's output may have been pasted. If so, `text` loses the marks of
-// that. An ordinary source keeps them, since the verdict on it must be the assembler's.
-std::optional<ToolOutput> read_pasted_tool_output(std::string& text);
+// As read_tool_output(), but a tool's output may have been pasted. If so, `text` becomes a view of
+// `clean`, which lacks the marks of that. An ordinary source keeps them, since the verdict on it
+// must be the assembler's.
+std::optional<ToolOutput> read_pasted_tool_output(std::string_view& text, std::string& clean);
 
 template <typename Request>
 SharedOptions assembler_options(const Request& request, bool only_instructions) {

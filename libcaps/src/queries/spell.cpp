@@ -281,8 +281,9 @@ Partial<api::SpellResult> run_spell(Context& context, const api::SpellRequest& r
   if (request.source) {
     refuse_binary(*request.source, request.name);
   }
-  std::string source = request.source ? *request.source : join(*request.lines, "\n") + "\n";
-  const auto output = request.source ? read_pasted_tool_output(source) : std::nullopt;
+  std::string own_text = request.lines ? join(*request.lines, "\n") + "\n" : "";
+  std::string_view source = request.source ? *request.source : own_text;
+  const auto output = request.source ? read_pasted_tool_output(source, own_text) : std::nullopt;
   api::SpellResult result{{context.provider().identity()}, target.name()};
   const SpellingJob job{context.provider(), from, target.wave(wave),
                         assembler_options(request, true), request.lines.has_value()};
