@@ -37,10 +37,10 @@ from measure import (
     peak_megabytes,
     processes,
     row,
-    shown,
     table,
     within,
 )
+from memory import peak_anonymous_megabytes
 from operations import operations
 from tensile_start import tensile
 from workloads import BACK_ENDS, COLD, baseline, clang, compiled_kernels, floor, instructions, write
@@ -57,13 +57,14 @@ def cold():
     comparison("Cold: a whole capsctl process with --no-cache")
     targets = capsctl("targets").stdout.split()
     everything = [*COLD, "show", "all"]
-    ours, lowest = processes(everything, floor(*targets), runs=7)
-    theirs, with_clang = processes(
-        baseline(*targets), [*everything, "--toolchain", "clang-22"], runs=2, rounds=2
+    with_programs = [[*everything, "--toolchain", name] for name in ("clang-22", "llvm-mc-22")]
+    ours, lowest, theirs, with_clang, with_mc = processes(
+        everything, floor(*targets), baseline(*targets), *with_programs, runs=1, rounds=5
     )
-    faster("38 targets, libLLVM 22", ours, "baseline", theirs, 20)
+    faster("38 targets, libLLVM 22", ours, "baseline", theirs, 60)
     within("the same", ours, "floor", lowest, 1.15)
-    faster("38 targets, clang-22", with_clang, "baseline", theirs, 3)
+    faster("38 targets, clang-22", with_clang, "baseline", theirs, 10)
+    faster("38 targets, llvm-mc-22", with_mc, "baseline", theirs)
     for target, goal in (("gfx1250", 4), ("gfx942", 2)):
         ours, theirs, lowest = processes([*COLD, "show", target], baseline(target), floor(target))
         faster(target, ours, "baseline", theirs, goal)
@@ -93,7 +94,7 @@ def lines():
         ours = calls(lambda _: run(*command), 7)
         work = f"{count:,} distinct lines, {bad:.0%} rejected, {name}, capsctl"
         faster(work, ours, "a launch each", launch * count, goal)
-    for name in ("libLLVM 22", "comgr"):
+    for name, goal in (("libLLVM 22", 120), ("comgr", 10)):
         many = instructions(100_000)
         ours = calls(
             lambda _: libcaps.Toolchain(BACK_ENDS[name], cache=False).assemble("gfx90a", many), 3
@@ -103,7 +104,7 @@ def lines():
         ours = in_process("try_assemble/new", {"CAPS_TOOLCHAIN": BACK_ENDS[name]})[
             "try_assemble/new"
         ]
-        faster(f"a new line, worker up, {name}, C", ours, "one launch", launch, 10)
+        faster(f"a new line, worker up, {name}, C", ours, "one launch", launch, goal)
         ours = calls(lambda n: libcaps.tryAssemble(many[n], "gfx90a", BACK_ENDS[name]), 500)
         faster("the same, Python", ours, "one launch", launch, 10)
 
@@ -173,32 +174,39 @@ def warm():
     daemon.stop()
 
 
+def large_sources():
+    """For each command: its words, what its file holds, llvm-mc's command and the goal."""
+    made_up = write("made-up.s", instructions(80_000, 0))
+    longer = instructions(100_000, 0)
+    for_gfx11 = write("gfx11.s", [line.replace("_dword", "_b32") for line in longer])
+    real = compiled_kernels(300)
+    lines = f"{len(Path(real).read_text().splitlines()):,} lines of clang's"
+    inputs = [("gfx90a", made_up, "80,000 distinct lines"), ("gfx942", real, lines)]
+    for target, file, name in inputs:
+        peer = llvm_mc(target, file, "-show-encoding")
+        yield ["asm", "--encoding", target, "--file", file], name, peer, 1.3
+        yield ["asm", "--verify", target, "--file", file], name, peer, 3
+    respelt = llvm_mc("gfx90a", write("respelt.s", longer))
+    yield ["spell", "gfx90a", "--file", for_gfx11], "100,000, a fifth respelt", respelt, 1.2
+    yield ["spell", "gfx942", "--file", real], lines, llvm_mc("gfx942", real), 1.2
+
+
 def files():
-    table(
-        "Files: a whole capsctl process with --no-cache", "command", "10 lines", "10,000", "100,000"
-    )
-    sources = [write(f"{n}.s", instructions(n, 0)) for n in (10, 10_000, 100_000)]
-    for_gfx11 = [
-        write(f"{n}-gfx11.s", [line.replace("_dword", "_b32") for line in instructions(n, 0)])
-        for n in (10, 10_000, 100_000)
-    ]
-    for command, inputs in [
-        ("asm gfx90a", sources),
-        ("asm gfx90a --encoding", sources),
-        ("asm gfx90a --verify", sources),
-        ("spell gfx90a", for_gfx11),
-    ]:
-        times = processes(
-            *([*COLD, *command.split(), "--file", f] for f in inputs),
-            runs=2,
-            rounds=1,
-            worst_status=int("verify" in command),
-        )
-        row(f"`{command}`", *map(shown, times))
-    row(
-        "llvm-mc-22 itself",
-        *map(shown, processes(*(llvm_mc("gfx90a", f) for f in sources), rounds=1)),
-    )
+    comparison("Files: a whole capsctl process with --no-cache")
+    for count in (10, 10_000, 100_000):
+        file = write(f"{count}.s", instructions(count, 0))
+        ours, theirs = processes([*COLD, "asm", "gfx90a", "--file", file], llvm_mc("gfx90a", file))
+        within(f"`asm`, {count:,} distinct lines", ours, "llvm-mc", theirs)
+    peaks = []
+    for words, name, peer, goal in large_sources():
+        ours, theirs = processes([*COLD, *words], peer, runs=1, rounds=5, worst_status=1)
+        work = f"`{' '.join(words[:-3])}`, {name}"
+        within(work, ours, "llvm-mc -show-encoding" if "asm" in words else "llvm-mc", theirs, goal)
+        peaks.append((work, peak_anonymous_megabytes("sh", "-c", '"$@"; :', "sh", *COLD, *words)))
+
+    table("Peak memory of capsctl and its worker, without mapped files", "work", "MB", "goal")
+    for (work, peak), goal in zip(peaks, (45, 70, "", "", 40, "")):
+        row(work, f"{peak:.0f}", f"{goal}, missed" if goal and peak > goal else goal)
 
     comparison("A compiler's output")
     for copies in (10, 100):
@@ -211,16 +219,9 @@ def files():
         faster(f"`asm all --instructions`, {count:,} lines", ours, "llvm-mc on each target", theirs)
 
 
-def llvm_mc(target, file):
-    return [
-        "llvm-mc-22",
-        "-triple=amdgcn-amd-amdhsa",
-        f"-mcpu={target}",
-        "-filetype=obj",
-        "-o",
-        "/dev/null",
-        file,
-    ]
+def llvm_mc(target, file, output="-filetype=obj"):
+    common = ["llvm-mc-22", "-triple=amdgcn-amd-amdhsa", "-o", "/dev/null"]
+    return [*common, f"-mcpu={target}", output, file]
 
 
 def hosts():
