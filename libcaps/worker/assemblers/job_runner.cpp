@@ -101,23 +101,26 @@ Strings JobRunner::run_on_program(const Job& job) {
       m_comparisons[{job.kind, job.wave64, parse_target(job.target).has_wave(32)}];
   lock.unlock();
   const auto load = [&] { return load_program_library(m_toolchain, job.toolchain); };
-  std::optional<Strings> answers;
+  const auto ask_library = [&]() -> std::optional<Strings> {
+    const auto library = load();
+    const auto answers = attempt([&] { return library ? run_on(*library, job) : Strings(); });
+    return library && answers.error() == nullptr ? std::optional(answers.value()) : std::nullopt;
+  };
   std::unique_lock comparing(comparison.mutex);
   if (!comparison.agreed.has_value()) {
-    auto loading = std::async(load);
-    answers = run_on(*program, job);
-    const auto library = loading.get();
-    comparison.agreed = library && run_on(*library, job) == *answers;
+    const auto loading = std::async(load); // while the program runs
+    Strings answers = run_on(*program, job);
+    comparison.agreed = ask_library() == answers;
+    return answers;
   }
   const bool agreed = *comparison.agreed;
   comparing.unlock();
-  if (!answers && agreed) {
-    answers = run_on(*load(), job);
-    if (job.kind == Kind::line && std::ranges::any_of(*answers, has_unplaced_diagnostic)) {
-      answers.reset();
-    }
+  std::optional<Strings> answers = agreed ? ask_library() : std::nullopt;
+  if (!answers ||
+      (job.kind == Kind::line && std::ranges::any_of(*answers, has_unplaced_diagnostic))) {
+    return run_on(*program, job);
   }
-  return answers ? std::move(*answers) : run_on(*program, job);
+  return std::move(*answers);
 }
 
 Strings JobRunner::run_on(Assembler& own, const Job& job) {
