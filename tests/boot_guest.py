@@ -117,7 +117,7 @@ class Guest:
             waited = time.monotonic() - started
             assert waited < seconds, f"still running: {script}"
             time.sleep(min(0.05 + waited / 5, 1))  # each look takes time from the command
-        texts = [base64.b64decode(state.get(f"{name}-data", "")).decode() for name in ("out", "err")]
+        texts = [base64.b64decode(state.get(key, "")).decode() for key in ("out-data", "err-data")]
         return Outcome(state.get("exitcode", -1), *texts)
 
     def __call__(self, script, **options):

@@ -2,6 +2,7 @@ import os
 import shutil
 import sys
 
+import debian_12
 import pytest
 from farm import RedisServer
 from harness import PYTHON_PATH, ROOT, Daemon, PatchableLlvm, run
@@ -93,3 +94,7 @@ def kernel(tmp_path):
     flags = "-target amdgcn-amd-amdhsa -mcpu=gfx942 -nogpulib -O2 -S".split()
     run("clang-22", *flags, ROOT / "tests/stand_ins/kernel.cl", "-o", path, check=True)
     return path
+
+
+def pytest_collection_modifyitems(items):
+    debian_12.skip_elsewhere(items)
