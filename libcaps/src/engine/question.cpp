@@ -55,7 +55,10 @@ bool has_canonical_target(const Question& question) {
 } // namespace
 
 std::string Question::key() const {
-  return fmt::format("{}{}{} {}", static_cast<char>(kind), wave64 ? 'w' : '-', target, text);
+  std::string key{static_cast<char>(kind), wave64 ? 'w' : '-'};
+  key.reserve(key.size() + target.size() + 1 + text.size());
+  key.append(target).append(" ").append(text);
+  return key;
 }
 
 Question Question::from_key(std::string_view key) {

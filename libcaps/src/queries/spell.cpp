@@ -84,13 +84,13 @@ public:
     if (is_alone) {
       for (std::span<Candidate> rest = m_candidates; !rest.empty();) {
         const std::span<Candidate> turn = rest.first(std::min(rest.size(), k_questions_per_turn));
-        pass_over_missing_mnemonics(turn, {});
+        pass_over_missing_mnemonics(turn, true);
         try_each_line(turn);
         record(turn, spelt);
         rest = rest.subspan(turn.size());
       }
     } else {
-      pass_over_missing_mnemonics(m_candidates, certainly_assembled(scan_source(m_text)));
+      pass_over_missing_mnemonics(m_candidates, false);
       while (try_whole_source()) {}
       record(m_candidates, spelt);
     }
@@ -168,8 +168,7 @@ private:
   // The assembler is slow to reject a mnemonic, and names no line inside a macro. So each distinct
   // one is asked about once, for the lines that are sure to be assembled as instructions. All are
   // if `is_certain` is empty.
-  void pass_over_missing_mnemonics(std::span<Candidate> candidates,
-                                   const std::vector<bool>& is_certain) {
+  void pass_over_missing_mnemonics(std::span<Candidate> candidates, bool is_alone) {
     std::vector<const char**> objections; // for each candidate, its place in m_mnemonics
     Strings names;
     for (const Candidate& candidate : candidates) {
@@ -188,9 +187,13 @@ private:
             is_known ? "instruction not supported on this GPU" : "invalid instruction";
       }
     }
+    std::vector<bool> is_certain; // worked out only if it is needed
     for (size_t index = 0; index < candidates.size(); ++index) {
       const char* objection = *objections[index];
-      if (objection != nullptr && (is_certain.empty() || is_certain[candidates[index].line - 1])) {
+      if (objection != nullptr && !is_alone && is_certain.empty()) {
+        is_certain = certainly_assembled(scan_source(m_text));
+      }
+      if (objection != nullptr && (is_alone || is_certain[candidates[index].line - 1])) {
         advance(candidates[index], objection);
       }
     }
