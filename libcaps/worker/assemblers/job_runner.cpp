@@ -103,13 +103,15 @@ Strings JobRunner::run_on_program(const Job& job) {
   const auto load = [&] { return load_program_library(m_toolchain, job.toolchain); };
   const auto ask_library = [&]() -> std::optional<Strings> {
     const auto library = load();
-    const auto answers = attempt([&] { return library ? run_on(*library, job) : Strings(); });
+    const auto answers =
+        attempt([&] { return library ? run_on(*library, job, false) : Strings(); });
     return library && answers.error() == nullptr ? std::optional(answers.value()) : std::nullopt;
   };
   std::unique_lock comparing(comparison.mutex);
   if (!comparison.agreed.has_value()) {
     const auto loading = std::async(load); // while the program runs
     Strings answers = run_on(*program, job);
+    loading.wait();
     comparison.agreed = ask_library() == answers;
     return answers;
   }
@@ -123,7 +125,7 @@ Strings JobRunner::run_on_program(const Job& job) {
   return std::move(*answers);
 }
 
-Strings JobRunner::run_on(Assembler& own, const Job& job) {
+Strings JobRunner::run_on(Assembler& own, const Job& job, bool may_remember) {
   using Kind = Question::Kind;
   const bool is_self_contained = job.toolchain.is_self_contained;
   const auto mode = [&job] {
@@ -141,7 +143,7 @@ Strings JobRunner::run_on(Assembler& own, const Job& job) {
   case Kind::constants:
     return {encode_constants(derive_constants(assembler, job.toolchain, job.target))};
   case Kind::probes:
-    return {run_probes(assembler, mode(), is_self_contained)};
+    return {run_probes(assembler, mode(), may_remember && is_self_contained)};
   case Kind::existence:
     return find_mnemonics({assembler, mode()}, job.texts);
   case Kind::round_trip:

@@ -24,7 +24,7 @@ public:
 
 private:
   Strings run_on_program(const Job& job);
-  Strings run_on(Assembler& own, const Job& job);
+  Strings run_on(Assembler& own, const Job& job, bool may_remember = true);
   Assembler& with_features(Assembler& assembler, const Mode& mode, bool to_disassemble = false);
   Description describe(Assembler& assembler) const;
   std::string run_probes(Assembler& assembler, Mode mode, bool may_remember);
