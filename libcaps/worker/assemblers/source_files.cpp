@@ -42,6 +42,34 @@ void allow_many_descriptors() {
   setrlimit(RLIMIT_NOFILE, &limit);
 }
 
+bool gets_encoding(const SourceLine& line) {
+  return line.kind == SourceLine::Kind::instruction && !line.in_macro;
+}
+
+// A label goes before each instruction, and before the next statement after one.
+class LabelPlacer {
+public:
+  // Takes each line in turn, and gives the place of its label, or null if it gets none.
+  const char* place_in(const SourceLine& line) {
+    const bool starts_statement = line.kind != SourceLine::Kind::blank && !m_in_statement;
+    const char* place = nullptr;
+    if (starts_statement && (m_follows_instruction || gets_encoding(line))) {
+      place = m_in_comment ? line.code.data() : line.text.data();
+      m_follows_instruction = gets_encoding(line);
+    }
+    m_in_comment = line.continues;
+    m_in_statement = line.continues && (m_in_statement || starts_statement);
+    return place;
+  }
+
+  [[nodiscard]] bool needs_last_label() const { return m_follows_instruction; }
+
+private:
+  bool m_in_comment = false;
+  bool m_in_statement = false; // a comment that spans lines does not end one
+  bool m_follows_instruction = false;
+};
+
 } // namespace
 
 const std::vector<SourceLine>& SourceFiles::File::lines() {
@@ -141,8 +169,7 @@ void SourceFiles::point_directives(size_t index) {
   }
 }
 
-// A label goes before each instruction, and before the next statement after one. It ends with a
-// carriage return, which ends a statement but not a line.
+// A label ends with a carriage return, which ends a statement but not a line.
 std::string SourceFiles::written(size_t index, bool labelled) {
   File& file = m_files[index];
   std::string text = index == 0 ? m_options.definitions : "";
@@ -155,19 +182,11 @@ std::string SourceFiles::written(size_t index, bool labelled) {
     m_labelled_lines.push_back(static_cast<uint32_t>(line));
   };
   size_t at = 0;
-  bool in_comment = false;
-  bool in_statement = false; // a comment that spans lines does not end one
-  bool follows_instruction = false;
+  LabelPlacer labels;
   const auto write_line = [&](const SourceLine& line) {
-    const bool is_blank = line.kind == SourceLine::Kind::blank;
-    if (labelled && !is_blank && !in_statement) {
-      const bool is_instruction = line.kind == SourceLine::Kind::instruction && !line.in_macro;
-      if (std::exchange(follows_instruction, is_instruction) || is_instruction) {
-        add_label(in_comment ? line.code.data() : line.text.data(), is_instruction ? at + 1 : 0);
-      }
+    if (const char* place = labelled ? labels.place_in(line) : nullptr) {
+      add_label(place, gets_encoding(line) ? at + 1 : 0);
     }
-    in_comment = line.continues;
-    in_statement = line.continues && (in_statement || !is_blank);
     if (const auto directive = file.directives.find(at++); directive != file.directives.end()) {
       text.append(copied, line.code.begin()).append(directive->second);
       copied = line.code.end();
@@ -178,7 +197,7 @@ std::string SourceFiles::written(size_t index, bool labelled) {
     scan_source(file.text, write_line);
   }
   text.append(std::exchange(copied, file.text.end()), file.text.end()).append(k_padding);
-  if (follows_instruction) {
+  if (labels.needs_last_label()) {
     add_label(copied, 0);
   }
   file.end_label = m_labelled_lines.size();
