@@ -5,6 +5,7 @@
 #include "help.hpp"
 #include "output.hpp"
 #include "support/file.hpp"
+#include "support/lists.hpp"
 
 #include <algorithm>
 #include <getopt.h>
@@ -26,8 +27,7 @@ bool wants_help(const Strings& words) {
 const Command& command_named(const std::string& name) {
   const auto found = std::ranges::find(all_commands(), lower(name), &Command::name);
   if (found == all_commands().end()) {
-    std::vector<std::string_view> names;
-    std::ranges::transform(all_commands(), std::back_inserter(names), &Command::name);
+    const auto names = transformed(all_commands(), &Command::name);
     throw Error(CAPS_BAD_INPUT, "{} is not a command{}", quote(name), suggestion(name, names));
   }
   return *found;

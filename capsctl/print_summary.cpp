@@ -4,6 +4,7 @@
 #include "catalogue/target.hpp"
 #include "output.hpp"
 #include "shown.hpp"
+#include <set>
 
 namespace capsctl {
 namespace {
@@ -79,12 +80,10 @@ public:
       return "none";
     }
     const bool is_mfma = contains(rows[0].mnemonic.view(), "mfma");
-    Strings types;
+    std::set<std::string_view> types;
     for (const MatrixRow& row : rows) {
-      types.emplace_back(row.a_type.view());
+      types.insert(row.a_type.view());
     }
-    std::ranges::sort(types);
-    types.erase(std::ranges::unique(types).begin(), types.end());
     return (is_mfma ? "MFMA" : "WMMA") + (with_types ? " in " + join(types, ", ") : "");
   }
 

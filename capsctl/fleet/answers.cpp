@@ -1,6 +1,7 @@
 #include "fleet/answers.hpp"
 
 #include "model/json.hpp"
+#include "support/lists.hpp"
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
@@ -31,11 +32,8 @@ WantedTargets wanted_targets(const std::optional<std::string>& list) {
 } // namespace
 
 PublishedAnswers::PublishedAnswers(Redis& redis, const api::FleetRequest& request)
-    : m_redis(redis), m_targets(wanted_targets(request.target)) {
-  for (const std::string& name : request.with) {
-    m_keys.push_back(&key_named(name));
-  }
-}
+    : m_redis(redis), m_targets(wanted_targets(request.target)),
+      m_keys(transformed(request.with, [](const std::string& name) { return &key_named(name); })) {}
 
 bool PublishedAnswers::can_build(const api::Host& host, Unanswered& unanswered) {
   if (!has_filters()) {

@@ -1,6 +1,7 @@
 // `fleet --drift`: the hosts, grouped by the answers of their default toolchains.
 #include "fleet/answers.hpp"
 #include "queries/compare.hpp"
+#include "support/lists.hpp"
 
 #include <algorithm>
 
@@ -29,12 +30,7 @@ std::vector<Group> groups_by_digest(const std::vector<api::Host>& hosts,
       hosts_of[&answers.value()].push_back(host.host);
     }
   }
-  std::vector<Group> groups;
-  groups.reserve(hosts_of.size());
-  for (auto& [answers, names] : hosts_of) {
-    groups.push_back({answers, std::move(names)});
-  }
-  return groups;
+  return transformed(hosts_of, [](const auto& item) { return Group{item.first, item.second}; });
 }
 
 void sort_largest_first(std::vector<Group>& groups) {

@@ -5,6 +5,7 @@
 #include "fleet/fleet.hpp"
 #include "model/json.hpp"
 #include "support/hash.hpp"
+#include "support/lists.hpp"
 
 #include <algorithm>
 #include <sys/utsname.h>
@@ -22,20 +23,13 @@ void add_devices(Context& context, api::HostRecord& record) {
   record.driver = inventory.value.driver;
   record.unlisted_devices = unlisted_devices(inventory);
   for (const api::Device& device : inventory.value.devices) {
-    const api::DeviceCount kind{.target = device.target,
-                                .name = device.name,
-                                .device_id = device.device_id,
-                                .compute_units = device.compute_units,
-                                .target_id = device.target_id};
-    const auto same = std::ranges::find_if(record.devices, [&](api::DeviceCount other) {
-      other.count = 0;
-      return other == kind;
-    });
-    ++(same != record.devices.end() ? *same : record.devices.emplace_back(kind)).count;
+    add_counted(record.devices, {.target = device.target,
+                                 .name = device.name,
+                                 .device_id = device.device_id,
+                                 .compute_units = device.compute_units,
+                                 .target_id = device.target_id});
   }
-  for (const Error& error : inventory.errors) {
-    record.problems.emplace_back(error.what());
-  }
+  std::ranges::transform(inventory.errors, std::back_inserter(record.problems), &Error::what);
 }
 
 // Returns their digest. They must last as long as the longest-lived host that names them.

@@ -2,6 +2,7 @@
 #include "binaries/code_choice.hpp"
 #include "fleet/fleet.hpp"
 #include "queries/binaries/read.hpp"
+#include "support/lists.hpp"
 
 #include <algorithm>
 #include <set>
@@ -106,7 +107,7 @@ api::RunGroup judge_hosts(const RecordedGpus& gpus, Strings hosts,
   } else if (!doubt.empty()) {
     group.runs.reset();
     group.reasons.push_back(doubt);
-    std::ranges::copy(group.hosts, std::back_inserter(unanswered[doubt]));
+    append(unanswered[doubt], group.hosts);
   } else if (able.empty()) {
     group.reasons.emplace_back("no AMD GPU is there, or its driver is not loaded");
   } else {
@@ -129,7 +130,7 @@ void keep_hosts_that_run(Context& context, const api::FleetRequest& request,
   for (const auto& [gpus, hosts] : hosts_with) {
     for (const std::string& id : gpus.ids) {
       if (runs.targets.try_emplace(id).second) {
-        std::ranges::copy(possible_gpus(id), std::back_inserter(every_gpu));
+        append(every_gpu, possible_gpus(id));
       }
     }
   }

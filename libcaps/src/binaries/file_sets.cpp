@@ -2,9 +2,9 @@
 
 #include "binaries/code_choice.hpp"
 #include "support/file.hpp"
+#include "support/lists.hpp"
 
 #include <algorithm>
-#include <functional>
 #include <map>
 #include <set>
 
@@ -128,12 +128,6 @@ Variant variant_of(std::string_view processor, const FilePointers& files) {
   return variant;
 }
 
-void require_file(Variant& variant, bool is_there, const std::string& name) {
-  if (!is_there && std::ranges::count(variant.absent_files, name) == 0) {
-    variant.absent_files.push_back(name);
-  }
-}
-
 // The files that Tensile would open for each processor, and would not find.
 void add_absent_files(FileSet& set, const FilesByProcessor& files) {
   std::map<std::string, const BinaryFile*, std::less<>> by_name;
@@ -156,7 +150,11 @@ void add_absent_files(FileSet& set, const FilesByProcessor& files) {
   };
   const auto has_code = [&](const std::string& stem) { return has(stem, ".co", ".hsaco"); };
   for (Variant& variant : set.variants) {
-    const auto require = std::bind_front(require_file, std::ref(variant));
+    const auto require = [&](bool is_there, const std::string& name) {
+      if (!is_there) {
+        add_once(variant.absent_files, name);
+      }
+    };
     const std::string& processor = variant.processor;
     const std::string lazy = "TensileLibrary_lazy_" + processor;
     require(has(lazy, ".dat", ".yaml") || has("TensileLibrary_" + processor, ".dat", ".yaml") ||
@@ -219,7 +217,7 @@ Coverage coverage_of_file(const BinaryFile& file, const Target& gpu) {
 }
 
 void append_coverage(Coverage& whole, const Coverage& part) {
-  whole.bundles.insert(whole.bundles.end(), part.bundles.begin(), part.bundles.end());
+  append(whole.bundles, part.bundles);
   whole.lacking += part.lacking;
 }
 

@@ -3,6 +3,7 @@
 #include "binaries/code_choice.hpp"
 #include "catalogue/occupancy.hpp"
 #include "catalogue/overrides.hpp"
+#include "support/lists.hpp"
 
 #include <algorithm>
 
@@ -108,10 +109,7 @@ Safety safety_on(const std::string& chip, const Fit& fit) {
 }
 
 std::string unread_files(const Binaries& binaries) {
-  Strings names;
-  for (const api::MissingFile& file : binaries.missing) {
-    names.push_back(file.name);
-  }
+  Strings names = transformed(binaries.missing, &api::MissingFile::name);
   for (const BinaryFile& file : binaries.files) {
     if (file.error) {
       names.push_back(file.path);

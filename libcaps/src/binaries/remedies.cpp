@@ -2,6 +2,7 @@
 
 #include "binaries/fit.hpp"
 #include "catalogue/overrides.hpp"
+#include "support/lists.hpp"
 
 #include <algorithm>
 
@@ -91,7 +92,7 @@ void advise_override(const Binaries& binaries, const Gpu& gpu, std::span<const G
     }
     return;
   }
-  verdict.notes.insert(verdict.notes.end(), refusals.begin(), refusals.end());
+  append(verdict.notes, refusals);
 }
 
 // Where another setting of xnack would do, that is the simplest remedy.

@@ -3,6 +3,7 @@
 #include "binaries/code_choice.hpp"
 #include "binaries/fit.hpp"
 #include "binaries/remedies.hpp"
+#include "support/lists.hpp"
 
 #include <algorithm>
 #include <set>
@@ -87,7 +88,7 @@ void add_notes(const Fit& fit, const Gpu& gpu, api::RunVerdict& verdict) {
   if (!fit.working.empty()) {
     verdict.notes.push_back("it runs only as " + join(fit.working, " or "));
   }
-  verdict.notes.insert(verdict.notes.end(), notes.begin(), notes.end());
+  append(verdict.notes, notes);
   verdict.rocm = rocm.version();
   if (verdict.rocm) {
     verdict.notes.push_back(

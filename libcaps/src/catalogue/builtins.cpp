@@ -1,6 +1,7 @@
 #include "catalogue/builtins.hpp"
 
 #include "catalogue/mnemonics.hpp"
+#include "support/lists.hpp"
 
 #include <algorithm>
 
@@ -19,11 +20,7 @@ bool is_builtin_name(std::string_view word) {
 }
 
 Strings listed_builtins() {
-  Strings names;
-  for (const Text name : k_listed_builtins) {
-    names.push_back(with_builtin_prefix(name.view()));
-  }
-  return names;
+  return transformed(k_listed_builtins, [](Text name) { return with_builtin_prefix(name.view()); });
 }
 
 bool is_listed_builtin(std::string_view name) {
@@ -42,8 +39,7 @@ std::string nearest_builtin(std::string_view name) {
     return std::string(nearest_name(lower(name), listed));
   }
   // The prefix is left out, since it would make every name a long one, which may have two slips.
-  std::vector<std::string_view> listed(k_listed_builtins.size());
-  std::ranges::transform(k_listed_builtins, listed.begin(), &Text::view);
+  const auto listed = transformed(k_listed_builtins, &Text::view);
   const std::string typed = lower(name.substr(k_builtin_prefix.size()));
   const auto in_other_case = std::ranges::find(listed, typed, lower);
   const std::string_view nearest =
@@ -69,14 +65,12 @@ std::map<size_t, std::string_view> set_arguments(std::string_view name, size_t c
 }
 
 Strings builtins_likely_refused(std::string_view processor) {
-  Strings names;
   for (const RefusedBuiltins& row : k_refused_builtins) {
     if (row.processor.view() == processor) {
-      std::ranges::transform(split(row.names.view(), " "), std::back_inserter(names),
-                             with_builtin_prefix);
+      return transformed(split(row.names.view(), " "), with_builtin_prefix);
     }
   }
-  return names;
+  return {};
 }
 
 } // namespace libcaps

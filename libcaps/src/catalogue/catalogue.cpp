@@ -1,6 +1,7 @@
 #include "catalogue/catalogue.hpp"
 
 #include "support/error.hpp"
+#include "support/lists.hpp"
 
 #include <algorithm>
 
@@ -59,11 +60,7 @@ std::string key_suggestion(std::string_view name) {
   if (const Key* key = find_key(bare)) {
     return fmt::format("; did you mean {}.{}?", section_key(*key).section, key->name);
   }
-  std::vector<std::string_view> names;
-  for (const Key& key : section_keys()) {
-    names.push_back(key.name);
-  }
-  return suggestion(bare, names);
+  return suggestion(bare, transformed(section_keys(), &Key::name));
 }
 
 const Processor* find_processor(std::string_view name) {

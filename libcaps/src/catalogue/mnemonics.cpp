@@ -1,6 +1,7 @@
 #include "catalogue/mnemonics.hpp"
 
 #include "catalogue/spellings.hpp"
+#include "support/lists.hpp"
 #include "support/slips.hpp"
 
 #include <algorithm>
@@ -68,9 +69,7 @@ std::string slip_suggestion(std::string_view typed, std::string_view nearest,
 }
 
 std::vector<std::string_view> listed_mnemonics() {
-  std::vector<std::string_view> names(k_listed_mnemonics.size());
-  std::ranges::transform(k_listed_mnemonics, names.begin(), &Text::view);
-  return names;
+  return transformed(k_listed_mnemonics, &Text::view);
 }
 
 bool is_listed_mnemonic(std::string_view name) {

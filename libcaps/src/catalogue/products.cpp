@@ -1,5 +1,6 @@
 #include "catalogue/products.hpp"
 
+#include "support/lists.hpp"
 #include "support/text.hpp"
 
 #include <algorithm>
@@ -53,19 +54,13 @@ std::vector<std::string_view> products_of(const Processor& processor) {
 
 std::vector<std::string_view> processors_of_product(std::string_view name) {
   // Never freed, since another thread may still ask while the process exits.
-  static const auto* const products = [] {
-    auto* names = new std::vector<ProductName>;
-    for (const Product& product : k_products) {
-      names->emplace_back(product.name.view());
-    }
-    return names;
-  }();
+  static const auto* const products = new auto(
+      transformed(k_products, [](const Product& each) { return ProductName(each.name.view()); }));
   const ProductName typed(name);
   std::vector<std::string_view> processors;
   for (size_t index = 0; index < products->size(); ++index) {
-    const std::string_view processor = k_products[index].processor.view();
-    if (typed.names((*products)[index]) && std::ranges::count(processors, processor) == 0) {
-      processors.push_back(processor);
+    if (typed.names((*products)[index])) {
+      add_once(processors, k_products[index].processor.view());
     }
   }
   return processors;

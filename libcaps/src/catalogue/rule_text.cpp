@@ -1,4 +1,5 @@
 #include "catalogue/rule_text.hpp"
+#include "support/lists.hpp"
 
 #include <algorithm>
 
@@ -80,11 +81,7 @@ std::string rule_of(const Key& key) {
 
 std::vector<size_t> probes_behind(const Key& key) {
   std::vector<size_t> probes;
-  const auto add = [&probes](size_t probe) {
-    if (std::ranges::count(probes, probe) == 0) {
-      probes.push_back(probe);
-    }
-  };
+  const auto add = [&probes](size_t probe) { add_once(probes, probe); };
   for (const RowRange range : {key.terms, key.present_if, key.control}) {
     for (const Term& term : terms_in(range)) {
       if (term.is_about_probe()) {

@@ -1,6 +1,7 @@
 #include "catalogue/spellings.hpp"
 
 #include "model/source.hpp"
+#include "support/lists.hpp"
 
 #include <algorithm>
 
@@ -71,11 +72,8 @@ Strings other_names(std::string_view mnemonic, const Target& target, const Targe
 }
 
 Strings all_spelt_names() {
-  Strings names;
-  for (const SpeltName& entry : k_spelt_names) {
-    names.emplace_back(entry.name.view());
-  }
-  return names;
+  return transformed(k_spelt_names,
+                     [](const SpeltName& entry) { return std::string(entry.name.view()); });
 }
 
 std::string bare_mnemonic(std::string_view code) {

@@ -1,6 +1,7 @@
 // Reads targets as people and tools write them.
 #include "catalogue/products.hpp"
 #include "catalogue/target.hpp"
+#include "support/lists.hpp"
 
 #include <algorithm>
 
@@ -20,12 +21,8 @@ std::string processor_of_numbers(std::string_view text) {
   const bool bracketed = (text.starts_with('[') && text.ends_with(']')) ||
                          (text.starts_with('(') && text.ends_with(')'));
   const auto parts = bracketed ? split(text.substr(1, text.size() - 2), ", \t") : split(text, ".");
-  std::vector<uint64_t> numbers;
-  numbers.reserve(parts.size());
-  for (const std::string_view part : parts) {
-    numbers.push_back(parse_number(part).value_or(UINT64_MAX));
-  }
-  return numbers.size() == 3 ? processor_name(numbers[0], numbers[1], numbers[2]) : "";
+  const auto number = [&](size_t index) { return parse_number(parts[index]).value_or(UINT64_MAX); };
+  return parts.size() == 3 ? processor_name(number(0), number(1), number(2)) : "";
 }
 
 // What follows "amdgpu" in a triple: 9.42 is gfx942, 9.4 gfx9-4-generic, and 12.50s gfx1250-strict.
@@ -207,10 +204,7 @@ TargetItem parse_item(std::string_view text) {
   }
   for (const Named& family : k_families) {
     if (family.name.size() == lowered.size() && lower(family.name) == lowered) {
-      Family found{family.name, {}};
-      std::ranges::transform(split(family.text, " "), std::back_inserter(found.members),
-                             parse_target);
-      return found;
+      return Family{family.name, transformed(split(family.text, " "), parse_target)};
     }
   }
   return parse_target(text);

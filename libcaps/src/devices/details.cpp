@@ -1,6 +1,7 @@
 #include "devices/details.hpp"
 
 #include "support/file.hpp"
+#include "support/lists.hpp"
 
 #include <algorithm>
 #include <unistd.h>
@@ -27,12 +28,7 @@ void add_cache(const Properties& properties, api::NodeDetails& details) {
                                .kind = holds_instructions ? "instruction" : "data",
                                .bytes = properties.amount("size", 1024).value_or(0),
                                .line_bytes = properties.amount("cache_line_size")};
-  auto& caches = details.caches ? *details.caches : details.caches.emplace();
-  const auto same = std::ranges::find_if(caches, [&](api::DeviceCache other) {
-    other.count = 0;
-    return other == cache;
-  });
-  ++(same != caches.end() ? *same : caches.emplace_back(cache)).count;
+  add_counted(details.caches ? *details.caches : details.caches.emplace(), cache);
 }
 
 void add_detail(const Node& node, const SysfsFile& file, api::NodeDetails& details) {

@@ -7,6 +7,7 @@
 #include "engine/store/store.hpp"
 #include "model/json.hpp"
 #include "support/file.hpp"
+#include "support/lists.hpp"
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
@@ -138,9 +139,7 @@ void add_libdrm(const Topology& topology, const Caller& caller, const InventoryO
   const auto report =
       cached_per_driver<api::DrmReport>(topology, options.store, libdrm_cache_key(topology, caller),
                                         [&] { return ask_libdrm(options.time_limit); });
-  for (const Error& error : report.errors) {
-    inventory.warnings.emplace_back(error.what());
-  }
+  std::ranges::transform(report.errors, std::back_inserter(inventory.warnings), &Error::what);
   api::DevicesResult& result = inventory.value;
   result.libdrm = report.value.unavailable.value_or("ok");
   for (const api::DrmGpu& gpu : items_of(report.value.gpus)) {

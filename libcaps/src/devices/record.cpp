@@ -4,6 +4,7 @@
 #include "engine/workers/launch.hpp"
 #include "support/fields.hpp"
 #include "support/file.hpp"
+#include "support/lists.hpp"
 
 namespace libcaps {
 namespace {
@@ -29,13 +30,10 @@ void record_sysroot(const std::string& root, const std::string& archive) {
   }
   Strings paths{root + "/sys/module/amdgpu/version", root + "/proc/sys/kernel/osrelease"};
   for (const Node& node : topology.nodes) {
-    const Strings details = node.is_gpu() ? detail_paths(node) : Strings();
-    paths.insert(paths.end(), details.begin(), details.end());
+    append(paths, node.is_gpu() ? detail_paths(node) : Strings());
   }
   std::vector<SysfsFile> files = read_sysfs(paths);
-  for (const Node& node : topology.nodes) {
-    files.push_back(node.file);
-  }
+  append(files, transformed(topology.nodes, &Node::file));
   FieldWriter members;
   for (const SysfsFile& file : files) {
     if (file.error == 0) {

@@ -140,9 +140,7 @@ std::string gres_lines(const api::DevicesResult& host, Strings& warnings) {
 
 Strings unlisted_devices(const Partial<api::DevicesResult>& inventory) {
   Strings reasons;
-  for (const Error& error : inventory.errors) {
-    reasons.emplace_back(error.what());
-  }
+  std::ranges::transform(inventory.errors, std::back_inserter(reasons), &Error::what);
   for (const api::HiddenDevice& hidden : inventory.value.hidden) {
     reasons.push_back(fmt::format("node {} is hidden: {}", hidden.node, hidden.reason));
   }

@@ -1,5 +1,6 @@
 // The rules are those of amd_filter_device.cpp in ROCR, and of flags.cpp and rocdevice.cpp in CLR.
 #include "devices/selection.hpp"
+#include "support/lists.hpp"
 
 #include <algorithm>
 #include <cstdlib>
@@ -91,9 +92,7 @@ std::optional<Selection> hip_selection(const Environment& variables,
       if (!index) {
         break;
       }
-      if (std::ranges::count(selection.indexes, *index) == 0) {
-        selection.indexes.push_back(*index);
-      }
+      add_once(selection.indexes, *index);
     }
     return selection;
   }

@@ -2,6 +2,7 @@
 
 #include "catalogue/target.hpp"
 #include "devices/selection.hpp"
+#include "support/lists.hpp"
 #include "support/stall.hpp"
 
 #include <algorithm>
@@ -42,19 +43,14 @@ VisibleGpu with_override(const Node& node, size_t number, const Environment& var
 }
 
 std::vector<uint64_t> unique_ids_of(const View& view) {
-  std::vector<uint64_t> ids;
-  ids.reserve(view.visible.size());
-  for (const VisibleGpu& gpu : view.visible) {
-    ids.push_back(gpu.node->properties["unique_id"].value_or(0));
-  }
-  return ids;
+  return transformed(view.visible, [](const VisibleGpu& gpu) {
+    return gpu.node->properties["unique_id"].value_or(0);
+  });
 }
 
 void apply_selection(const Selection& selection, View& view) {
-  const std::vector<VisibleGpu> candidates = std::exchange(view.visible, {});
-  for (const size_t index : selection.indexes) {
-    view.visible.push_back(candidates[index]);
-  }
+  const std::vector<VisibleGpu> candidates = std::move(view.visible);
+  view.visible = transformed(selection.indexes, [&](size_t index) { return candidates[index]; });
   const char* why = selection.is_empty ? " is set but empty" : " leaves it out";
   for (size_t index = 0; index < candidates.size(); ++index) {
     if (std::ranges::count(selection.indexes, index) == 0) {

@@ -1,16 +1,13 @@
 #include "engine/provider.hpp"
 
 #include "catalogue/known_errors.hpp"
+#include "support/lists.hpp"
 
 namespace libcaps {
 
 Answers Provider::ask_each(Question::Kind kind, std::span<const Target> targets) {
-  std::vector<Question> questions;
-  questions.reserve(targets.size());
-  for (const Target& target : targets) {
-    questions.push_back({kind, target.name()});
-  }
-  return ask(questions);
+  return ask(
+      transformed(targets, [&](const Target& target) { return Question{kind, target.name()}; }));
 }
 
 Answers Provider::existence_on_chip(std::span<const Target> targets, const Strings& mnemonics) {

@@ -2,6 +2,7 @@
 
 #include "model/json.hpp"
 #include "support/file.hpp"
+#include "support/lists.hpp"
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
@@ -207,6 +208,10 @@ Snapshot read_snapshot(const std::string& path) {
     }
   }
   return snapshot;
+}
+
+std::vector<Target> targets_in(const Snapshot& snapshot) {
+  return transformed(snapshot.targets, [](const auto& item) { return parse_target(item.first); });
 }
 
 std::string snapshot_text(Snapshot snapshot) {

@@ -36,6 +36,7 @@ Snapshot make_snapshot(Provider& provider, std::span<const Target> targets, Snap
 // With its targets under their canonical names. Throws CAPS_BAD_INPUT.
 Snapshot read_snapshot(const std::string& path);
 
+std::vector<Target> targets_in(const Snapshot& snapshot);
 std::string snapshot_text(Snapshot snapshot);
 
 } // namespace libcaps

@@ -5,6 +5,7 @@
 #include "catalogue/spellings.hpp"
 #include "engine/snapshot.hpp"
 #include "support/hash.hpp"
+#include "support/lists.hpp"
 
 #include <algorithm>
 #include <set>
@@ -17,9 +18,7 @@ public:
   explicit SnapshotProvider(const std::string& path)
       : m_path(path), m_snapshot(read_snapshot(path)),
         m_description{"", "snapshot", m_snapshot.toolchain.version} {
-    for (const Target& target : all_targets()) {
-      m_description.targets.push_back(target.processor);
-    }
+    m_description.targets = transformed(all_targets(), &Target::processor);
   }
 
   const Description& description() override { return m_description; }
@@ -32,10 +31,7 @@ public:
   }
 
   std::vector<Target> all_targets() override {
-    std::vector<Target> targets;
-    for (const auto& [name, entry] : m_snapshot.targets) {
-      targets.push_back(parse_target(name));
-    }
+    std::vector<Target> targets = targets_in(m_snapshot);
     std::ranges::sort(targets, precedes, &Target::name);
     return targets;
   }
@@ -100,11 +96,8 @@ public:
     const Strings recorded = builtin_names().names;
     const auto read = [&](const api::SnapshotEntry& entry, const Target& target) {
       require_part(entry.builtins.has_value(), "--builtins", target, wave);
-      std::vector<Result<BuiltinVerdict>> verdicts;
-      for (const std::string& name : names) {
-        verdicts.push_back(verdict_in(entry, name, recorded));
-      }
-      return verdicts;
+      return transformed(
+          names, [&](const std::string& name) { return verdict_in(entry, name, recorded); });
     };
     BuiltinAnswers answers{{}, {with_calls ? names.size() : 0, BuiltinCall()}};
     for (const auto& verdicts : read_each(targets, read)) {

@@ -1,6 +1,7 @@
 #include "engine/toolchain_provider.hpp"
 
 #include "catalogue/builtins.hpp"
+#include "support/lists.hpp"
 #include "toolchain/compiler.hpp"
 
 #include <algorithm>
@@ -59,8 +60,7 @@ Constants ToolchainProvider::constants(const Target& target) {
 }
 
 Answers ToolchainProvider::existence(std::span<const Target> targets, const Strings& mnemonics) {
-  Strings names(targets.size());
-  std::ranges::transform(targets, names.begin(), &Target::name);
+  const Strings names = transformed(targets, &Target::name);
   return joined_by_target(ask(existence_questions(names, mnemonics)), targets.size());
 }
 
@@ -81,13 +81,9 @@ ToolchainProvider::instruction_sets(std::span<const Target> targets,
     }
     return set;
   };
-  std::vector<Result<InstructionSet>> sets;
-  for (const Result<std::string>& answer :
-       filter != nullptr ? existence(targets, all.mnemonics)
-                         : ask_each(Question::Kind::instruction_set, targets)) {
-    sets.push_back(answer.map(confirmed));
-  }
-  return sets;
+  const Answers answers = filter != nullptr ? existence(targets, all.mnemonics)
+                                            : ask_each(Question::Kind::instruction_set, targets);
+  return transformed(answers, [&](const auto& answer) { return answer.map(confirmed); });
 }
 
 Answers ToolchainProvider::ask(std::span<const Question> questions) {
@@ -152,15 +148,11 @@ BuiltinAnswers ToolchainProvider::builtins(std::span<const Target> targets, int 
 }
 
 std::vector<Result<Macros>> ToolchainProvider::macros(std::span<const Target> targets, int wave) {
-  std::vector<Question> questions;
-  for (const Target& target : targets) {
-    questions.push_back({Question::Kind::macros, target.name(), target.needs_wave64(wave)});
-  }
-  std::vector<Result<Macros>> results;
-  for (const Result<std::string>& answer : compiler().ask(questions)) {
-    results.push_back(answer.map(decode_macros));
-  }
-  return results;
+  const auto questions = transformed(targets, [&](const Target& target) {
+    return Question{Question::Kind::macros, target.name(), target.needs_wave64(wave)};
+  });
+  return transformed(compiler().ask(questions),
+                     [](const auto& answer) { return answer.map(decode_macros); });
 }
 
 Error ToolchainProvider::unsupported(const std::string& processor) {

@@ -116,14 +116,10 @@ Fd lock_folder_of(const std::string& path) {
 // A target of the baseline may be one that the toolchain has lost. Any other must be known.
 std::vector<Target> targets_to_check(Context& context, const Snapshot& baseline,
                                      const Strings& lists) {
-  std::vector<Target> targets;
   if (lists.empty()) {
-    for (const auto& [name, entry] : baseline.targets) {
-      targets.push_back(parse_target(name));
-    }
-    return targets;
+    return targets_in(baseline);
   }
-  targets = context.targets_where(lists, [&](const Target& member) {
+  std::vector<Target> targets = context.targets_where(lists, [&](const Target& member) {
     return baseline.targets.contains(member.name()) ||
            context.provider().description().knows(member.processor);
   });

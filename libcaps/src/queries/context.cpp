@@ -2,6 +2,7 @@
 
 #include "devices/view.hpp"
 #include "engine/toolchain_provider.hpp"
+#include "support/lists.hpp"
 
 #include <algorithm>
 
@@ -95,18 +96,16 @@ std::vector<Target> Context::expand(const TargetItem& item, const TargetFilter& 
   if (const auto* family = std::get_if<Family>(&item)) {
     return members_of(*family, is_member);
   }
-  std::vector<Target> targets;
   if (std::get<TargetWord>(item) == TargetWord::all) {
-    std::ranges::copy_if(provider().all_targets(), std::back_inserter(targets),
-                         [&](const Target& target) { return has_wave(target, wave); });
-  } else if (m_toolchains.is_remote()) {
+    std::vector<Target> targets = provider().all_targets();
+    std::erase_if(targets, [&](const Target& target) { return !has_wave(target, wave); });
+    return targets;
+  }
+  if (m_toolchains.is_remote()) {
     throw Error(CAPS_BAD_INPUT, "`native` depends on the caller's view of the devices, which the "
                                 "daemon lacks; name the targets that Devices gives");
-  } else {
-    std::ranges::transform(native_targets(sysroot_for("")), std::back_inserter(targets),
-                           parse_target);
   }
-  return targets;
+  return transformed(native_targets(sysroot_for("")), parse_target);
 }
 
 std::vector<Target> Context::members_of(const Family& family, const TargetFilter& is_member) {
@@ -163,10 +162,8 @@ void Context::check_with_toolchain(const Target& target, int wave) {
 Target Context::one_target(const std::string& text, int wave) {
   const std::vector<Target> named = targets_where({text}, [](const Target&) { return true; }, wave);
   if (named.size() != 1) {
-    Strings names;
-    std::ranges::transform(named, std::back_inserter(names), &Target::name);
     throw Error(CAPS_BAD_INPUT, "{} stands for {} targets ({}); name one", quote(text),
-                named.size(), join(names, " "));
+                named.size(), join(transformed(named, &Target::name), " "));
   }
   return named.front();
 }

@@ -3,6 +3,7 @@
 
 #include "queries.hpp"
 #include "queries/names.hpp"
+#include "support/lists.hpp"
 
 #include <algorithm>
 
@@ -11,11 +12,9 @@ namespace {
 
 void define_keys(Exported& exported) {
   const auto define = [&](std::string name, const Key& key, bool is_qualified) {
-    auto& definition = exported.definitions.emplace_back(
-        Exported::Definition{std::move(name), &key, is_qualified});
-    for (const Values& values : exported.values) {
-      definition.values.push_back(values[index_of(key)]);
-    }
+    const auto value_in = [&](const Values& values) { return values[index_of(key)]; };
+    exported.definitions.push_back(
+        {std::move(name), &key, is_qualified, transformed(exported.values, value_in)});
   };
   for (const Key& key : section_keys()) {
     define(std::string(key.name), bare_key(key), false);
@@ -55,9 +54,7 @@ void define_instructions(Context& context, Strings names, Exported& exported) {
 } // namespace
 
 std::string Exported::target_names(std::string_view separator) const {
-  Strings names(targets.size());
-  std::ranges::transform(targets, names.begin(), &Target::name);
-  return join(names, separator);
+  return join(transformed(targets, &Target::name), separator);
 }
 
 std::string Exported::why_unknown(const Definition& definition, size_t target) const {
@@ -82,9 +79,7 @@ Partial<api::ExportResult> run_export(Context& context, const api::ExportRequest
   Exported exported;
   exported.targets = context.targets(request.targets, 0, &exported.spellings);
   Provider& provider = context.provider();
-  for (const Result<Values>& values : provider.values(exported.targets)) {
-    exported.values.push_back(values.value());
-  }
+  exported.values = transformed(provider.values(exported.targets), &Result<Values>::value);
   api::ExportResult result{{provider.identity()}};
   exported.toolchain = result.toolchain.kind + " " + result.toolchain.version.substr(0, 40);
   std::ranges::replace_if(
@@ -99,11 +94,7 @@ Partial<api::ExportResult> run_export(Context& context, const api::ExportRequest
   }
   define_keys(exported);
   define_instructions(context, request.with, exported);
-  if (request.format == "header") {
-    result.text = export_as_header(exported);
-  } else {
-    result.text = export_as_cmake(exported);
-  }
+  result.text = request.format == "header" ? export_as_header(exported) : export_as_cmake(exported);
   return {std::move(result)};
 }
 

@@ -2,6 +2,7 @@
 
 #include "catalogue/spellings.hpp"
 #include "queries.hpp"
+#include "support/lists.hpp"
 
 #include <algorithm>
 #include <deque>
@@ -27,7 +28,6 @@ constexpr auto k_data_types = std::to_array<Named>({
 });
 
 std::vector<std::string_view> input_types(const std::string& dtype) {
-  std::vector<std::string_view> names;
   std::string wanted = lower(dtype);
   // fp16, int8 and iu8 are the same types under other names.
   for (const auto& [longer, shorter] : {std::pair("fp", "f"), {"int", "i"}, {"iu", "i"}}) {
@@ -39,10 +39,9 @@ std::vector<std::string_view> input_types(const std::string& dtype) {
     if (type.name == wanted) {
       return split(type.text, " ");
     }
-    names.push_back(type.name);
   }
   throw Error(CAPS_BAD_INPUT, "{} is not a data type; they are {}", quote(dtype),
-              join(names, ", "));
+              join(transformed(k_data_types, &Named::name), ", "));
 }
 
 api::MatrixInstruction described(const MatrixRow& row) {
@@ -81,8 +80,7 @@ public:
   MatrixList(const Target& target, std::vector<Question>& questions)
       : m_target(target), m_first(questions.size()) {
     const RowRange rows = target.entry != nullptr ? target.entry->matrix : RowRange{};
-    std::ranges::transform(k_matrix_rows.subspan(rows.start, rows.count),
-                           std::back_inserter(m_list), described);
+    m_list = transformed(k_matrix_rows.subspan(rows.start, rows.count), described);
     for (api::MatrixInstruction& instruction : m_list) {
       for (auto& [wave, example] : instruction.examples) {
         const std::string usual = std::exchange(example, std::nullopt).value_or("");

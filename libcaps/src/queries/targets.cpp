@@ -3,6 +3,7 @@
 #include "engine/toolchain_provider.hpp"
 #include "queries.hpp"
 #include "queries/builtins.hpp"
+#include "support/lists.hpp"
 
 #include <algorithm>
 
@@ -143,7 +144,7 @@ Partial<api::TargetsResult> run_targets(Context& context, const api::TargetsRequ
              : those_with(context.provider(), name, targets, result.errors),
          "it lacks " + name);
   }
-  std::ranges::transform(targets, std::back_inserter(result.value.targets), &Target::name);
+  result.value.targets = transformed(targets, &Target::name);
   if (!request.format.empty()) {
     check_offload_list(targets);
     // A build that took a shorter list for the whole would lack code for some GPU.

@@ -1,5 +1,6 @@
 #include "support/text.hpp"
 
+#include "support/lists.hpp"
 #include "support/slips.hpp"
 
 #include <algorithm>
@@ -56,8 +57,8 @@ Candidates candidates_holding(const std::string& typed,
       best_rank = rank;
       best.clear();
     }
-    if (rank == best_rank && std::ranges::count(best, candidate) == 0) {
-      best.push_back(candidate);
+    if (rank == best_rank) {
+      add_once(best, candidate);
     }
   }
   Candidates shortest;

@@ -2,6 +2,7 @@
 
 #include "config.hpp"
 #include "support/error.hpp"
+#include "support/lists.hpp"
 #include "support/stall.hpp"
 #include "toolchain/ccache.hpp"
 #include "toolchain/launcher.hpp"
@@ -190,10 +191,6 @@ public:
                 "no ROCm or LLVM was found; install one, or name it in CAPS_TOOLCHAIN");
   }
 
-  static void append(Strings& paths, const Strings& more) {
-    paths.insert(paths.end(), more.begin(), more.end());
-  }
-
 private:
   bool take_prefix(const std::string& folder) {
     last_prefix = folder;
@@ -327,13 +324,13 @@ InstalledToolchains installed_toolchains() {
   Search search;
   Strings paths;
   const auto look_in = [&](const std::string& prefix) {
-    unless_failing([&] { Search::append(paths, search.in_prefix(prefix, false)); });
+    unless_failing([&] { append(paths, search.in_prefix(prefix, false)); });
     return false;
   };
   look_in(environment("ROCM_PATH"));
   unless_failing([&] { search.for_each_rocm_prefix(look_in); });
-  Search::append(paths, search.system_libraries("libLLVM"));
-  Search::append(paths, search.system_libraries("libamd_comgr"));
+  append(paths, search.system_libraries("libLLVM"));
+  append(paths, search.system_libraries("libamd_comgr"));
   unless_failing([&] { std::ranges::for_each(search.system_prefixes(), look_in); });
   look_in(environment("CONDA_PREFIX"));
   for (const char* tool : {"llvm-mc", "clang", "amdclang"}) {

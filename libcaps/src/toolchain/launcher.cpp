@@ -2,6 +2,7 @@
 
 #include "support/error.hpp"
 #include "support/file.hpp"
+#include "support/lists.hpp"
 #include "toolchain/binary.hpp"
 #include "toolchain/ccache.hpp"
 #include "toolchain/rocm_wheel.hpp"
@@ -88,8 +89,7 @@ std::string program_behind(Strings command, const HipccSettingsSource& settings,
 
 Strings launcher_variables(WatchedPaths& watched) {
   Strings variables = watched.assignments(k_hipcc_variables);
-  const Strings more = watched.assignments(k_ccache_variables);
-  variables.insert(variables.end(), more.begin(), more.end());
+  append(variables, watched.assignments(k_ccache_variables));
   return variables;
 }
 

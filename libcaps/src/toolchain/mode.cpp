@@ -1,5 +1,7 @@
 #include "toolchain/mode.hpp"
 
+#include "support/lists.hpp"
+
 namespace libcaps {
 
 // gfx90a is amdgpu9.0a, gfx1250-strict is amdgpu12.50s, and gfx9-4-generic is amdgpu9.4.
@@ -31,23 +33,17 @@ std::string Mode::features() const {
     features.emplace_back(target.has_wave(64) ? "-wavefrontsize32,+wavefrontsize64"
                                               : "+wavefrontsize64");
   }
-  features.insert(features.end(), extra_features.begin(), extra_features.end());
+  append(features, extra_features);
   return join(features, ",");
 }
 
 std::vector<const char*> Mode::clang_options() const {
-  std::vector<const char*> options;
-  if (wave64) {
-    options.push_back("-mwavefrontsize64");
-  }
-  return options;
+  return wave64 ? std::vector{"-mwavefrontsize64"} : std::vector<const char*>();
 }
 
 Strings Mode::clang_target_arguments() const {
   Strings arguments{"--target=" + triple(), "-mcpu=" + target.name(), "-nogpulib"};
-  for (const char* option : clang_options()) {
-    arguments.emplace_back(option);
-  }
+  append(arguments, clang_options());
   return arguments;
 }
 

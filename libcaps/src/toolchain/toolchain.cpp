@@ -4,6 +4,7 @@
 #include "support/error.hpp"
 #include "support/file.hpp"
 #include "support/hash.hpp"
+#include "support/lists.hpp"
 #include "toolchain/binary.hpp"
 #include "toolchain/library_search.hpp"
 
@@ -49,8 +50,7 @@ void add_libraries(Toolchain& toolchain, const Binary& first) {
     }
     const std::string origin = folder_of(next == 0 ? real_path(current.path) : current.path);
     Strings inherited = search_folders(current.binary.rpath, origin);
-    inherited.insert(inherited.end(), current.inherited_folders.begin(),
-                     current.inherited_folders.end());
+    append(inherited, current.inherited_folders);
     const Strings folders =
         current.binary.runpath.empty() ? inherited : search_folders(current.binary.runpath, origin);
     for (const std::string& name : current.binary.needed) {

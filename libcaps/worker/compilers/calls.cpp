@@ -3,6 +3,7 @@
 #include "catalogue/builtins.hpp"
 #include "parallel.hpp"
 #include "support/file.hpp"
+#include "support/lists.hpp"
 #include "toolchain/compiler.hpp"
 
 #include <algorithm>
@@ -115,11 +116,8 @@ Calls CallFormer::form(const Strings& names) {
   for (const Call& call : fresh) {
     m_calls.emplace(call.name, call);
   }
-  Calls calls;
-  for (const std::string& name : names) {
-    calls.push_back(&m_calls.at(name));
-  }
-  return calls;
+  return transformed(names,
+                     [this](const std::string& name) -> const Call* { return &m_calls.at(name); });
 }
 
 // Naming a builtin is an error, but declares it. Calling one with no arguments may crash clang.

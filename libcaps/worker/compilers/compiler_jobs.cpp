@@ -2,6 +2,7 @@
 
 #include "compilers/builtins.hpp"
 #include "compilers/trials.hpp"
+#include "support/lists.hpp"
 #include "support/scratch.hpp"
 #include "toolchain/compiler.hpp"
 
@@ -9,12 +10,9 @@ namespace libcaps {
 namespace {
 
 template <typename T> Strings encode_each(const std::vector<Result<T>>& results) {
-  Strings answers;
-  for (const Result<T>& result : results) {
-    answers.push_back(result.error() != nullptr ? encode_failure(*result.error())
-                                                : result.value().encoded());
-  }
-  return answers;
+  return transformed(results, [](const Result<T>& result) {
+    return result.error() != nullptr ? encode_failure(*result.error()) : result.value().encoded();
+  });
 }
 
 Strings describe_calls(CallFormer& former, const Strings& names) {

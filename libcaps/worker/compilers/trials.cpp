@@ -2,6 +2,7 @@
 
 #include "compilers/outputs.hpp"
 #include "parallel.hpp"
+#include "support/lists.hpp"
 #include "support/scratch.hpp"
 #include "toolchain/compiler.hpp"
 
@@ -264,12 +265,8 @@ std::vector<Result<Compilation>> judge_flags(const Clang& clang, const Target& t
         std::ranges::any_of(run.messages, says_ignored) ? ignored : accepted;
     return Compilation{run.succeeded() ? unless_refused : refused, false, std::move(run.messages)};
   };
-  std::vector<Result<Compilation>> verdicts;
-  verdicts.reserve(flags.size());
-  for (size_t at = 0; at < flags.size(); ++at) {
-    verdicts.push_back(runs[at].map(verdict_of));
-  }
-  return verdicts;
+  return transformed(std::span(runs).first(flags.size()),
+                     [&](const Result<ClangRun>& run) { return run.map(verdict_of); });
 }
 
 Compilation judge_snippet(const Clang& clang, const Target& target, bool wave64,

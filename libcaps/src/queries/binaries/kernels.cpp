@@ -2,6 +2,7 @@
 
 #include "binaries/reader_protocol.hpp"
 #include "queries.hpp"
+#include "support/lists.hpp"
 
 #include <algorithm>
 #include <set>
@@ -10,11 +11,8 @@ namespace libcaps {
 namespace {
 
 Strings kernel_targets_of(std::span<const Gpu> gpus) {
-  Strings processors;
-  for (const Gpu& gpu : gpus) {
-    processors.push_back(gpu.target.processor);
-  }
-  return gpus.empty() ? Strings{k_every_target} : processors;
+  return gpus.empty() ? Strings{k_every_target}
+                      : transformed(gpus, [](const Gpu& gpu) { return gpu.target.processor; });
 }
 
 bool name_matches(const KernelName& name, const std::string& pattern) {
@@ -177,11 +175,8 @@ void KernelList::sort_by(std::string_view key) {
     }
     return spills_of(kernel);
   };
-  std::vector<std::pair<int64_t, Item>> ranked;
-  ranked.reserve(m_items.size());
-  for (const Item& item : m_items) {
-    ranked.emplace_back(-badness(item), item);
-  }
+  auto ranked =
+      transformed(m_items, [&](const Item& item) { return std::pair(-badness(item), item); });
   std::ranges::stable_sort(ranked, {}, &std::pair<int64_t, Item>::first);
   std::ranges::transform(ranked, m_items.begin(), &std::pair<int64_t, Item>::second);
 }

@@ -12,10 +12,8 @@ constexpr std::string_view k_kpack_placeholder = "@GFXARCH@";
 Strings kpack_patterns(const BinaryFile& library) {
   const std::string chosen = environment("ROCM_KPACK_PATH");
   const std::string first = chosen.empty() ? environment("ROCM_KPACK_PATH_PREFIX") : chosen;
-  Strings patterns;
-  for (const std::string_view path : split(first, ":")) {
-    patterns.emplace_back(path);
-  }
+  const auto paths = split(first, ":");
+  Strings patterns(paths.begin(), paths.end());
   for (const std::string& relative : chosen.empty() ? library.kpack_paths : Strings()) {
     const std::string& own = library.is_member ? library.path : library.linkage.real_path;
     patterns.push_back((std::filesystem::path(folder_of(own)) / relative).lexically_normal());

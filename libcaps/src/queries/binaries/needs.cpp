@@ -2,6 +2,7 @@
 
 #include "binaries/file_sets.hpp"
 #include "catalogue/code_objects.hpp"
+#include "support/lists.hpp"
 #include "toolchain/library_search.hpp"
 
 #include <algorithm>
@@ -13,10 +14,6 @@ namespace {
 std::string origin_of(const BinaryFile& file) {
   return folder_of(file.format == FileFormat::executable && !file.is_member ? file.linkage.real_path
                                                                             : file.path);
-}
-
-void append_folders(Strings& folders, const Strings& more) {
-  folders.insert(folders.end(), more.begin(), more.end());
 }
 
 // As ld.so searches, with one addition. A plug-in, such as a Python module, counts on libraries
@@ -42,17 +39,17 @@ public:
       const auto& [file, inherited] = queue.front();
       const Linkage& linkage = file->linkage;
       Strings rpaths = linkage.runpath.empty() ? folders_of(*file, linkage.rpath) : Strings();
-      append_folders(rpaths, inherited);
+      append(rpaths, inherited);
       Strings folders = linkage.runpath.empty() ? rpaths : Strings();
-      append_folders(folders, m_library_path);
-      append_folders(folders, folders_of(*file, linkage.runpath));
+      append(folders, m_library_path);
+      append(folders, folders_of(*file, linkage.runpath));
       for (const std::string& name : linkage.needed) {
         const auto known = loaded.find(name);
         BinaryFile* library = known != loaded.end() ? known->second : find(*file, name, folders);
         m_is_found[{file->path, name}] |= library != nullptr;
         if (library != nullptr) {
           loaded.insert({{name, library}, {library->linkage.soname, library}});
-          note_need(*file, *library);
+          add_once(library->needed_from, processor_in_path(file->path));
           if (queued.insert(library).second) {
             queue.emplace_back(library, rpaths);
           }
@@ -74,13 +71,6 @@ public:
 private:
   static Strings folders_of(const BinaryFile& file, std::string_view search_path) {
     return search_folders(search_path, origin_of(file));
-  }
-
-  static void note_need(const BinaryFile& file, BinaryFile& library) {
-    const std::string_view processor = processor_in_path(file.path);
-    if (std::ranges::count(library.needed_from, processor) == 0) {
-      library.needed_from.emplace_back(processor);
-    }
   }
 
   BinaryFile* find(const BinaryFile& file, const std::string& name, const Strings& folders) {

@@ -3,6 +3,7 @@
 #include "binaries/code_choice.hpp"
 #include "devices/inventory.hpp"
 #include "queries/binaries/needs.hpp"
+#include "support/lists.hpp"
 
 #include <algorithm>
 
@@ -21,15 +22,15 @@ std::vector<Gpu> host_gpus(Context& context) {
   caller.environment.erase("HIP_VISIBLE_DEVICES");
   caller.environment.erase("CUDA_VISIBLE_DEVICES");
   const std::vector<api::Device> all = take_inventory(root, caller, options).value.devices;
-  std::vector<Gpu> gpus;
-  gpus.reserve(visible.size());
-  for (const api::Device& device : visible) {
+  return transformed(visible, [&](const api::Device& device) {
     const auto index = std::ranges::find(all, device.node, &api::Device::node) - all.begin();
-    gpus.push_back({target_of_id(device.target_id.value_or("")), device.target.value_or(""),
-                    device.overridden_by.value_or(""), device.name, device.integrated == true,
-                    static_cast<size_t>(index)});
-  }
-  return gpus;
+    return Gpu{target_of_id(device.target_id.value_or("")),
+               device.target.value_or(""),
+               device.overridden_by.value_or(""),
+               device.name,
+               device.integrated == true,
+               static_cast<size_t>(index)};
+  });
 }
 
 } // namespace

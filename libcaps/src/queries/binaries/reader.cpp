@@ -1,12 +1,13 @@
 #include "queries/binaries/reader.hpp"
 
 #include "engine/workers/launch.hpp"
+#include "support/lists.hpp"
 
 namespace libcaps {
 
 void Reader::start() {
   Strings arguments{std::to_string(m_time_limit.count())};
-  arguments.insert(arguments.end(), m_kernel_targets.begin(), m_kernel_targets.end());
+  append(arguments, m_kernel_targets);
   m_child = launch_reader(arguments);
   m_channel = std::make_unique<ReaderChannel>(m_child->socket());
 }
