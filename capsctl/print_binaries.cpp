@@ -43,9 +43,9 @@ std::string targets_in_words(const api::InspectedFile& file) {
 void print_run_verdict(const std::string& name, const api::RunVerdict& verdict, int64_t files) {
   std::string answer = "could not answer";
   if (verdict.runs) {
-    answer = *verdict.runs ? fmt::format("yes, {} with device code checked",
-                                         files == 1 ? "1 file" : fmt::format("{} files", files))
-                           : "no";
+    answer = *verdict.runs
+                 ? fmt::format("yes, {} with device code checked", count_of(files, "file"))
+                 : "no";
   }
   print_line(
       "{}{}{}: {}", name, verdict.name ? fmt::format(" ({})", *verdict.name) : "",

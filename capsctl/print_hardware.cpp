@@ -37,9 +37,8 @@ std::string workgroups_in_words(const api::OccupancyResult& result,
 } // namespace
 
 void print_occupancy(const api::OccupancyResult& result, const api::OccupancyRequest& request) {
-  print_line("{} wave{} per SIMD in wave{}, limited by {}{}", result.waves_per_simd,
-             result.waves_per_simd == 1 ? "" : "s", result.wave, result.limited_by,
-             workgroups_in_words(result, request));
+  print_line("{} per SIMD in wave{}, limited by {}{}", count_of(result.waves_per_simd, "wave"),
+             result.wave, result.limited_by, workgroups_in_words(result, request));
   if (result.toolchain) {
     tell(fmt::format("the catalogue lacks constants of {}, so they are those of {}", result.target,
                      shown(result.toolchain)));

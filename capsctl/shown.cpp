@@ -32,6 +32,10 @@ std::string shown_bytes(std::optional<int64_t> bytes) {
   return fmt::format("{} GiB", count);
 }
 
+std::string count_of(int64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
 std::string shown(const api::Toolchain& toolchain) {
   return printable(fmt::format("{} {} ({}{})", toolchain.kind, toolchain.version, toolchain.path,
                                toolchain.launcher ? ", run by " + *toolchain.launcher : ""));

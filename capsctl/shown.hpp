@@ -22,6 +22,8 @@ template <typename T> std::string shown(const std::optional<T>& value) {
 }
 
 std::string shown_bytes(std::optional<int64_t> bytes);
+// Such as "1 file" or "2 files".
+std::string count_of(int64_t count, std::string_view noun);
 
 // By generation, where the map has them by name.
 Strings sorted_targets(Strings names);

@@ -48,10 +48,6 @@ std::string hosts_in_words(const Strings& hosts, const std::set<std::string_view
   return shown(names) + (hosts.size() > names.size() ? ", ..." : "");
 }
 
-std::string count_of(const Strings& hosts) {
-  return hosts.size() == 1 ? "1 host" : fmt::format("{} hosts", hosts.size());
-}
-
 void print_groups(const std::vector<api::HostGroup>& groups, const std::vector<api::Host>& hosts) {
   std::set<std::string_view> quiet;
   for (const api::Host& host : hosts) {
@@ -60,7 +56,7 @@ void print_groups(const std::vector<api::HostGroup>& groups, const std::vector<a
     }
   }
   for (const api::HostGroup& group : groups) {
-    print_line("{} {}: {}", count_of(group.hosts),
+    print_line("{} {}: {}", count_of(std::ssize(group.hosts), "host"),
                &group == groups.data() ? "with the commonest answers" : "differing",
                hosts_in_words(group.hosts, quiet));
     print_changes(group.differences, "  ");
@@ -70,7 +66,7 @@ void print_groups(const std::vector<api::HostGroup>& groups, const std::vector<a
 void print_run_groups(const api::FleetRuns& runs) {
   for (const api::RunGroup& group : runs.groups) {
     const char* answer = group.runs == true ? "can run it" : "cannot run it";
-    print_line("{}{} {}: {}", count_of(group.hosts),
+    print_line("{}{} {}: {}", count_of(std::ssize(group.hosts), "host"),
                group.gpus.empty() ? "" : " with " + shown(group.gpus),
                group.runs ? answer : "may or may not run it", hosts_in_words(group.hosts));
     for (const std::string& reason : group.reasons) {

@@ -118,14 +118,6 @@ std::string unread_files(const Binaries& binaries) {
   return first_few(names);
 }
 
-std::string first_few(const Strings& items) {
-  constexpr size_t most = 3;
-  return items.size() <= most
-             ? join(items, ", ")
-             : fmt::format("{} and {} more", join(std::span(items).first(most), ", "),
-                           items.size() - most);
-}
-
 caps_occupancy_result occupancy_on(const Target& chip, const KernelUsage& kernel,
                                    uint32_t workgroup) {
   static const Key& shared_file = key_named("agprsShareVgprFile");

@@ -42,7 +42,4 @@ Safety safety_on(const std::string& chip, const Fit& fit);
 // What could not be read or found, in a few words; empty if there is nothing.
 std::string unread_files(const Binaries& binaries);
 
-// Such as "a, b, c and 4 more".
-std::string first_few(const Strings& items);
-
 } // namespace libcaps

@@ -53,9 +53,7 @@ std::map<size_t, std::string_view> set_arguments(std::string_view name, size_t c
   name.remove_prefix(k_builtin_prefix.size());
   std::map<size_t, std::string_view> arguments;
   for (const BuiltinArgument& row : k_builtin_arguments) {
-    if (std::ranges::any_of(split(row.builtins.view(), " "), [&](std::string_view pattern) {
-          return matches_glob(pattern, name);
-        })) {
+    if (matches_any_glob(row.builtins.view(), name)) {
       const auto distance = static_cast<size_t>(std::abs(row.place));
       arguments[row.place < 0 ? count - std::min(distance, count) : distance] =
           row.expression.view();

@@ -72,9 +72,7 @@ bool matches_processor(std::string_view patterns, std::string_view processor) {
   const Processor* entry = find_processor(processor);
   const bool is_generic = entry != nullptr && !entry->members.empty();
   return std::ranges::all_of(split(is_generic ? entry->members : processor, " "), [&](auto name) {
-    return std::ranges::any_of(split(patterns, " "), [&](auto pattern) {
-      return matches_glob(pattern, without_stepping_suffix(name));
-    });
+    return matches_any_glob(patterns, without_stepping_suffix(name));
   });
 }
 

@@ -40,9 +40,7 @@ bool may_be_fixed_in(const KnownError& error, std::string_view llvm_version) {
 }
 
 bool is_about(const KnownError& error, const Target& target, std::string_view fact) {
-  return std::ranges::any_of(split(error.facts.view(), " "),
-                             [&](auto pattern) { return matches_glob(pattern, fact); }) &&
-         target.matches(error.targets.view());
+  return matches_any_glob(error.facts.view(), fact) && target.matches(error.targets.view());
 }
 
 bool has_known_false_instructions(const Target& target) {

@@ -12,9 +12,7 @@ namespace {
 struct ProductName {
   explicit ProductName(std::string_view name) : model(lower(name)) {
     for (const std::string_view mark : {"(tm)", "(r)", "™", "®"}) {
-      for (size_t at = model.find(mark); at != std::string::npos; at = model.find(mark, at)) {
-        model.erase(at, mark.size());
-      }
+      model = replace_all(model, mark, "");
     }
     std::erase_if(model, [](char c) { return c == ' ' || c == '\t' || c == '-' || c == '_'; });
     for (const std::string_view word : {"amd", "radeon", "instinct", "ai", "pro", "rx"}) {

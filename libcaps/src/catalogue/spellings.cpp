@@ -8,10 +8,6 @@
 namespace libcaps {
 namespace {
 
-std::string_view leading_word(std::string_view code) {
-  return {code.begin(), std::ranges::find_if_not(code, is_word_character)};
-}
-
 // The operands with a destination that a load to LDS ignores taken out or put in; else empty.
 std::string with_other_destination(std::string_view mnemonic, std::string_view operands) {
   if (!mnemonic.starts_with(k_ignored_destination.prefix.view()) ||

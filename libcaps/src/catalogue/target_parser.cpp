@@ -128,11 +128,8 @@ void set_feature(Target& target, std::string_view feature, std::string_view type
   setting = on;
 }
 
-void set_features(Target& target, std::string text, std::string_view typed) {
-  constexpr std::string_view old_name = "sram-ecc";
-  for (size_t at = text.find(old_name); at != npos; at = text.find(old_name, at)) {
-    text.replace(at, old_name.size(), "sramecc");
-  }
+void set_features(Target& target, std::string_view features, std::string_view typed) {
+  const std::string text = replace_all(features, "sram-ecc", "sramecc");
   if (text.starts_with('+')) { // code object version 3 wrote gfx906+xnack+sram-ecc
     for (const std::string_view name : split(text, "+")) {
       set_feature(target, fmt::format("{}+", name), typed);

@@ -51,8 +51,7 @@ void Provider::require(const Target& target) {
   if ((!target.sramecc && !target.xnack) || target.entry == nullptr) {
     return;
   }
-  const auto llvm =
-      parse_number(toolchain.llvm_version.substr(0, toolchain.llvm_version.find('.')));
+  const auto llvm = parse_number(major_of(toolchain.llvm_version));
   if (llvm && *llvm < target.entry->features_from_llvm) {
     throw Error(CAPS_UNSUPPORTED_TARGET, "{} takes LLVM {}, and {} is LLVM {}", target.name(),
                 target.entry->features_from_llvm, path(), *llvm);

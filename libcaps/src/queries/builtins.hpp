@@ -21,7 +21,4 @@ Strings checked_patterns(Strings patterns);
 // A pattern with no wildcard matches anywhere in a name. With no patterns, every name matches.
 bool matches_any(const Strings& patterns, std::string_view name);
 
-// The words as a shell would need them.
-std::string shell_line(const Strings& words);
-
 } // namespace libcaps

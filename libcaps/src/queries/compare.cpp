@@ -149,11 +149,8 @@ void compare_sides(const std::string& label, const Side& before, const Side& aft
 
 // Under an older catalogue, `all` left out the processors that only the toolchain knew.
 bool predates(const Snapshot& lacking, const Snapshot& having, const Target& target) {
-  const auto major = [](const Snapshot& snapshot) {
-    return snapshot.toolchain.version.substr(0, snapshot.toolchain.version.find('.'));
-  };
   const bool is_newer = target.entry == nullptr || target.entry->since > 1;
-  return is_newer && major(lacking) == major(having) &&
+  return is_newer && major_of(lacking.toolchain.version) == major_of(having.toolchain.version) &&
          std::ranges::any_of(lacking.targets,
                              [](const auto& item) { return !item.second.catalogue; });
 }

@@ -20,8 +20,8 @@ std::string reproduction(const Description& toolchain, const std::string& path, 
                        "--wave", mode.wave64 ? "64" : std::to_string(mode.target.default_wave()),
                        std::string(source)});
   }
-  const std::string major = toolchain.llvm_version.substr(0, toolchain.llvm_version.find('.'));
-  const std::string clang = toolchain.kind == "libLLVM" ? "clang-" + major : "clang";
+  const std::string clang =
+      toolchain.kind == "libLLVM" ? "clang-" + major_of(toolchain.llvm_version) : "clang";
   return fmt::format("echo {} | {} {} -o /dev/null", shell_quoted(source),
                      shell_quoted(is_program ? path : clang),
                      shell_line(is_mc ? mode.llvm_mc_arguments() : mode.clang_arguments()));
@@ -49,12 +49,6 @@ std::vector<api::Probe> probes_of(Provider& provider, const Key& key, const Targ
 }
 
 } // namespace
-
-std::string shell_line(const Strings& words) {
-  Strings safe(words.size());
-  std::ranges::transform(words, safe.begin(), shell_quoted);
-  return join(safe, " ");
-}
 
 Partial<api::ExplainResult> run_explain(Context& context, const api::ExplainRequest& request) {
   if (looks_like_builtin(request.key)) {

@@ -69,13 +69,7 @@ std::string export_as_page(Provider& provider, const Exported& exported) {
     data["keys"].push_back(row_of(key, exported));
   }
   // No text may end the script element that holds it.
-  std::string script = dump_json(data);
-  for (size_t at = 0; (at = script.find('<', at)) != std::string::npos;) {
-    script.replace(at, 1, "\\u003c");
-  }
-  constexpr std::string_view marker = "\"DATA\"";
-  std::string page = k_export_page;
-  return page.replace(page.find(marker), marker.size(), script);
+  return replace_all(k_export_page, "\"DATA\"", replace_all(dump_json(data), "<", "\\u003c"));
 }
 
 } // namespace libcaps

@@ -70,10 +70,6 @@ Candidates candidates_holding(const std::string& typed,
 
 // A number's length and first digits tell the generation, so MI200 is no slip for MI100 or MI25.
 bool differ_in_generation(std::string_view a, std::string_view b) {
-  const auto first_number = [](std::string_view name) {
-    const auto* const start = std::ranges::find_if(name, is_digit);
-    return std::string_view(start, std::find_if_not(start, name.end(), is_digit));
-  };
   a = first_number(a);
   b = first_number(b);
   return !a.empty() && !b.empty() &&
@@ -121,6 +117,32 @@ size_t harmless_character_size(std::string_view text) {
 
 } // namespace
 
+std::string_view leading_word(std::string_view text) {
+  return {text.begin(), std::ranges::find_if_not(text, is_word_character)};
+}
+
+std::string_view first_number(std::string_view text) {
+  const auto* const start = std::ranges::find_if(text, is_digit);
+  return {start, std::find_if_not(start, text.end(), is_digit)};
+}
+
+std::string replace_all(std::string_view text, std::string_view from, std::string_view to) {
+  std::string result;
+  for (size_t at = 0; (at = text.find(from)) != std::string_view::npos;) {
+    result.append(text.substr(0, at)).append(to);
+    text.remove_prefix(at + from.size());
+  }
+  result += text;
+  return result;
+}
+
+std::string first_few(const Strings& items, size_t most) {
+  return items.size() <= most
+             ? join(items, ", ")
+             : fmt::format("{} and {} more", join(std::span(items).first(most), ", "),
+                           items.size() - most);
+}
+
 std::string_view trim(std::string_view text) {
   const size_t first = text.find_first_not_of(k_blanks);
   return first == std::string_view::npos
@@ -159,6 +181,11 @@ bool matches_glob(std::string_view pattern, std::string_view text) {
 bool matches_pattern(std::string_view pattern, std::string_view text) {
   const bool is_glob = pattern.find_first_of("*?[") != std::string_view::npos;
   return is_glob ? matches_glob(pattern, text) : contains(text, pattern);
+}
+
+bool matches_any_glob(std::string_view globs, std::string_view text) {
+  return std::ranges::any_of(split(globs, " "),
+                             [&](auto glob) { return matches_glob(glob, text); });
 }
 
 std::optional<uint64_t> parse_number(std::string_view text, int base) {
@@ -204,12 +231,10 @@ std::string shell_quoted(std::string_view word) {
   if (!word.empty() && std::ranges::all_of(word, is_safe)) {
     return std::string(word);
   }
-  std::string text = "'";
-  for (const char c : word) {
-    text += c == '\'' ? "'\\''" : std::string(1, c);
-  }
-  return text + "'";
+  return "'" + replace_all(word, "'", R"('\'')") + "'";
 }
+
+std::string shell_line(const Strings& words) { return join(transformed(words, shell_quoted), " "); }
 
 std::string suggestion(std::string_view word, std::span<const std::string_view> candidates) {
   const std::string typed = lower(word.substr(0, 100));

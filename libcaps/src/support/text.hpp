@@ -41,6 +41,19 @@ inline std::optional<std::string> unless_empty(std::string_view text) {
   return text.empty() ? std::nullopt : std::optional<std::string>(text);
 }
 
+// The letters, digits and underscores at the start.
+std::string_view leading_word(std::string_view text);
+// The first run of digits, or "".
+std::string_view first_number(std::string_view text);
+// "22" for "22.1.8".
+inline std::string major_of(const std::string& version) {
+  return version.substr(0, version.find('.'));
+}
+
+std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
+// Such as "a, b, c and 4 more".
+std::string first_few(const Strings& items, size_t most = 3);
+
 std::string_view trim(std::string_view text);
 std::string lower(std::string_view text);
 std::string upper(std::string_view text);
@@ -55,6 +68,8 @@ bool matches_glob(std::string_view pattern, std::string_view text);
 
 // The same, but a pattern with no wildcard matches anywhere in the text.
 bool matches_pattern(std::string_view pattern, std::string_view text);
+// The globs are separated by spaces.
+bool matches_any_glob(std::string_view globs, std::string_view text);
 
 // The whole text as a number, or nothing.
 std::optional<uint64_t> parse_number(std::string_view text, int base = 10);
@@ -71,6 +86,8 @@ std::string quote(std::string_view text);
 // reorder text, and bytes that are not UTF-8.
 std::string printable(std::string_view text);
 std::string shell_quoted(std::string_view word);
+// The words as a shell would need them.
+std::string shell_line(const Strings& words);
 
 // "; did you mean X?" for the candidate nearest to a mistyped word, or "" if none is near.
 std::string suggestion(std::string_view word, std::span<const std::string_view> candidates);

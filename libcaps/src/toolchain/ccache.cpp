@@ -59,7 +59,7 @@ struct CcacheConfig {
       result += text.substr(0, dollar);
       const bool has_braces = text.substr(dollar + 1).starts_with('{');
       text.remove_prefix(dollar + (has_braces ? 2 : 1));
-      const std::string name(text.begin(), std::ranges::find_if_not(text, is_word_character));
+      const std::string name(leading_word(text));
       const std::optional<std::string> value = watched.variable(name);
       text.remove_prefix(name.size());
       is_certain = is_certain && value && (!has_braces || text.starts_with('}'));

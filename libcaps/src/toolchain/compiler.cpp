@@ -12,9 +12,7 @@ namespace {
 // "22" for libLLVM.so.22.1 and libLLVM-22.so. Empty if there is no such library.
 std::string llvm_major_of(const Toolchain& toolchain) {
   const ToolchainFile* library = toolchain.llvm_library();
-  const std::string name(library != nullptr ? base_name(real_path(library->path)) : "");
-  const auto start = std::ranges::find_if(name, is_digit);
-  return {start, std::find_if_not(start, name.end(), is_digit)};
+  return library != nullptr ? std::string(first_number(base_name(real_path(library->path)))) : "";
 }
 
 // The prefix in whose bin, lib or lib/x86_64-linux-gnu the file is.

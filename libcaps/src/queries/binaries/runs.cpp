@@ -14,9 +14,8 @@ Strings missing_in_words(std::span<const api::MissingFile> missing) {
   }
   Strings sentences;
   for (const auto& [name, paths] : needers) {
-    sentences.push_back(printable(
-        fmt::format("cannot find {}, which is needed by {}{}", name, paths[0],
-                    paths.size() > 1 ? fmt::format(" and {} more", paths.size() - 1) : "")));
+    sentences.push_back(
+        printable(fmt::format("cannot find {}, which is needed by {}", name, first_few(paths, 1))));
   }
   return sentences;
 }
