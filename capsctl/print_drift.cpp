@@ -6,7 +6,8 @@
 namespace capsctl {
 namespace {
 
-std::string change_in_words(const api::MacroChange& change) {
+// For a key or a macro.
+std::string values_in_words(const auto& change) {
   if (change.from && change.to) {
     return fmt::format("{} -> {}", *change.from, *change.to);
   }
@@ -15,10 +16,7 @@ std::string change_in_words(const api::MacroChange& change) {
 
 std::string change_in_words(const api::KeyChange& change) {
   const auto side = [](std::optional<Value> value) { return value ? shown(value) : "not known"; };
-  if (change.not_known || (change.from && change.to)) {
-    return fmt::format("{} -> {}", side(change.from), side(change.to));
-  }
-  return change.to ? "added as " + shown(change.to) : "gone, was " + shown(change.from);
+  return change.not_known ? side(change.from) + " -> " + side(change.to) : values_in_words(change);
 }
 
 } // namespace
@@ -43,7 +41,7 @@ void print_changes(const api::Differences& differences, std::string_view indent)
     }
   }
   for (const api::MacroChange& change : differences.macros) {
-    targets_of[change.macro + ": " + change_in_words(change)].push_back(change.target);
+    targets_of[change.macro + ": " + values_in_words(change)].push_back(change.target);
   }
   for (const auto& [change, targets] : targets_of) {
     print_line("{}{}  ({})", indent, change, shown(targets));

@@ -1,7 +1,5 @@
 #include "shown.hpp"
 
-#include "catalogue/target.hpp"
-
 namespace capsctl {
 
 std::string shown(const Scalar& value) {
@@ -39,11 +37,6 @@ std::string count_of(int64_t count, std::string_view noun) {
 std::string shown(const api::Toolchain& toolchain) {
   return printable(fmt::format("{} {} ({}{})", toolchain.kind, toolchain.version, toolchain.path,
                                toolchain.launcher ? ", run by " + *toolchain.launcher : ""));
-}
-
-Strings sorted_targets(Strings names) {
-  std::ranges::sort(names, precedes);
-  return names;
 }
 
 } // namespace capsctl

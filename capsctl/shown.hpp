@@ -2,8 +2,8 @@
 #pragma once
 
 #include "api.hpp"
-
-#include <algorithm>
+#include "catalogue/target.hpp"
+#include "support/lists.hpp"
 
 namespace capsctl {
 
@@ -26,13 +26,8 @@ std::string shown_bytes(std::optional<int64_t> bytes);
 std::string count_of(int64_t count, std::string_view noun);
 
 // By generation, where the map has them by name.
-Strings sorted_targets(Strings names);
 template <typename T> Strings targets_in_order(const ByName<T>& by_target) {
-  Strings names;
-  for (const auto& [name, entry] : by_target) {
-    names.push_back(name);
-  }
-  return sorted_targets(std::move(names));
+  return sorted_targets(transformed(by_target, &ByName<T>::value_type::first));
 }
 
 // Each difference on a line that starts with `indent`.

@@ -1,5 +1,4 @@
 // `fleet --runs`: the binaries are read once, and judged once for each distinct GPU of the fleet.
-#include "binaries/code_choice.hpp"
 #include "fleet/fleet.hpp"
 #include "queries/binaries/read.hpp"
 #include "support/lists.hpp"
@@ -90,7 +89,7 @@ api::RunVerdict judge_recorded(const Binaries& binaries, const std::string& id) 
 // One GPU that cannot run it makes a no, whatever else is in doubt.
 api::RunGroup judge_hosts(const RecordedGpus& gpus, Strings hosts,
                           const ByName<api::RunVerdict>& verdicts, Unanswered& unanswered) {
-  api::RunGroup group{std::move(hosts), false, sorted_ids({gpus.ids.begin(), gpus.ids.end()})};
+  api::RunGroup group{std::move(hosts), false, sorted_targets({gpus.ids.begin(), gpus.ids.end()})};
   Strings able;
   Strings unable;
   std::string doubt = gpus.doubt;

@@ -31,6 +31,4 @@ private:
   const RocmNeed* m_need = nullptr;
 };
 
-inline bool is_generic(const Target& target) { return target.processor.ends_with("-generic"); }
-
 } // namespace libcaps

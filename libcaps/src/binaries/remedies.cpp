@@ -155,7 +155,7 @@ Strings kernels_needed(const Binaries& binaries, std::span<const Gpu> gpus) {
       }
     }
   }
-  return sorted_ids(std::move(processors));
+  return sorted_targets(std::move(processors));
 }
 
 } // namespace libcaps

@@ -3,6 +3,7 @@
 #include "binaries/code_choice.hpp"
 #include "binaries/fit.hpp"
 #include "binaries/remedies.hpp"
+#include "catalogue/overrides.hpp"
 #include "support/lists.hpp"
 
 #include <algorithm>
@@ -21,7 +22,7 @@ api::LackingFile describe_lack(const FileSet& set, const Coverage& coverage) {
     }
   }
   return {set.path, std::ssize(coverage.bundles), static_cast<int64_t>(coverage.lacking),
-          sorted_ids({has.begin(), has.end()}),
+          sorted_targets({has.begin(), has.end()}),
           coverage.variant != nullptr ? coverage.variant->absent_files : Strings()};
 }
 
@@ -103,9 +104,8 @@ void judge_set_override(const Gpu& gpu, const Fit& fit, api::RunVerdict& verdict
     judgement = *safety.is_safe ? "is safe" : "is unsafe";
   }
   (safety.is_safe == true ? verdict.notes : verdict.reasons)
-      .push_back(fmt::format("{} makes {} run code for {}, which {}: {}", gpu.overridden_by,
-                             gpu.chip.empty() ? "an unknown chip" : gpu.chip, gpu.target.processor,
-                             judgement, safety.reason));
+      .push_back(override_in_words(gpu.overridden_by, gpu.chip, gpu.target.processor, judgement,
+                                   safety.reason));
   if (verdict.runs == true) {
     verdict.runs = safety.is_safe;
   }
@@ -165,12 +165,6 @@ api::RunVerdict judge(const Binaries& binaries, const Gpu& gpu, std::span<const 
     std::ranges::transform(*texts, texts->begin(), printable);
   }
   return verdict;
-}
-
-Strings sorted_ids(Strings ids) {
-  std::ranges::sort(ids, precedes);
-  ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
-  return ids;
 }
 
 } // namespace libcaps

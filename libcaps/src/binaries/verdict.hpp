@@ -33,6 +33,10 @@ struct Gpu {
   size_t index = 0; // what HIP_VISIBLE_DEVICES calls it
 
   static Gpu of(const Target& target) { return {target, target.processor}; }
+  // Whether the two get the same verdict.
+  [[nodiscard]] bool is_like(const Gpu& other) const {
+    return target == other.target && chip == other.chip;
+  }
 };
 
 // `host` is all the GPUs that the process would see, in the runtime's order. With it, the verdict
@@ -46,8 +50,5 @@ Strings kernels_needed(const Binaries& binaries, std::span<const Gpu> gpus);
 // The occupancy of a kernel on a chip. Throws as occupancy_of() does.
 caps_occupancy_result occupancy_on(const Target& chip, const KernelUsage& kernel,
                                    uint32_t workgroup);
-
-// In the order of their generations, and each once.
-Strings sorted_ids(Strings ids);
 
 } // namespace libcaps

@@ -4,6 +4,7 @@
 #include "capi/guard.hpp"
 #include "capi/handle.hpp"
 #include "queries.hpp"
+#include "support/lists.hpp"
 
 #include <cstring>
 #include <nlohmann/json.hpp>
@@ -55,12 +56,9 @@ caps_status call(caps_toolchain* toolchain, caps_value** result, MakeRequest mak
 
 Strings list_of(const char* text) { return text != nullptr ? Strings{text} : Strings(); }
 
-Strings paths_of(const char* const* paths, size_t count) {
-  Strings all;
-  for (const char* path : std::span(required(paths, "paths"), count)) {
-    all.emplace_back(required(path, "paths"));
-  }
-  return all;
+Strings strings_of(const char* const* texts, size_t count, const char* name) {
+  return transformed(std::span(required(texts, name), count),
+                     [&](const char* text) { return std::string(required(text, name)); });
 }
 
 std::optional<std::string> unless_null(const char* text) {
@@ -85,11 +83,7 @@ caps_status caps_assemble(caps_toolchain* toolchain, const char* targets,
                           const char* const* sources, size_t count, int wave, unsigned flags,
                           caps_value** result) {
   return call<run_assemble>(toolchain, result, [&] {
-    Strings lines;
-    lines.reserve(count);
-    for (const char* source : std::span(required(sources, "sources"), count)) {
-      lines.emplace_back(required(source, "sources"));
-    }
+    Strings lines = strings_of(sources, count, "sources");
     return api::AssembleRequest{.targets = {required(targets, "targets")},
                                 .lines = std::move(lines),
                                 .wave = static_cast<uint32_t>(wave),
@@ -148,20 +142,21 @@ caps_status caps_devices(const char* sysroot, caps_value** result) {
 
 caps_status caps_inspect(const char* const* paths, size_t count, caps_value** result) {
   return call<run_inspect>(nullptr, result,
-                           [&] { return api::InspectRequest{paths_of(paths, count)}; });
+                           [&] { return api::InspectRequest{strings_of(paths, count, "paths")}; });
 }
 
 caps_status caps_runs(const char* const* paths, size_t count, const char* on, int no_follow,
                       caps_value** result) {
   return call<run_runs>(nullptr, result, [&] {
-    return api::RunsRequest{paths_of(paths, count), list_of(on), no_follow != 0};
+    return api::RunsRequest{strings_of(paths, count, "paths"), list_of(on), no_follow != 0};
   });
 }
 
 caps_status caps_kernels(const char* const* paths, size_t count, const char* on,
                          caps_value** result) {
-  return call<run_kernels>(
-      nullptr, result, [&] { return api::KernelsRequest{paths_of(paths, count), list_of(on)}; });
+  return call<run_kernels>(nullptr, result, [&] {
+    return api::KernelsRequest{strings_of(paths, count, "paths"), list_of(on)};
+  });
 }
 
 caps_type caps_value_type(const caps_value* value) { return view_of(value).type; }

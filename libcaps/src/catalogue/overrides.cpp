@@ -22,4 +22,11 @@ OverrideVerdict judge_override(std::string_view chip, std::string_view code) {
   return {OverrideSafety::not_known, "it is not known how the two differ"};
 }
 
+std::string override_in_words(std::string_view variable, std::string_view chip,
+                              std::string_view code, std::string_view judgement,
+                              std::string_view reason) {
+  return fmt::format("{} makes {} run code for {}, which {}: {}", variable,
+                     chip.empty() ? "an unknown chip" : chip, code, judgement, reason);
+}
+
 } // namespace libcaps

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "catalogue/tables.hpp"
+#include <string>
 
 namespace libcaps {
 
@@ -18,6 +19,11 @@ struct OverrideVerdict {
 // Both are processors' names without features, such as "gfx1031" and "gfx1030". A pair that
 // probes/overrides.json does not list is never safe.
 OverrideVerdict judge_override(std::string_view chip, std::string_view code);
+
+// The sentence about an override that is set. `judgement` is such as "is unsafe".
+std::string override_in_words(std::string_view variable, std::string_view chip,
+                              std::string_view code, std::string_view judgement,
+                              std::string_view reason);
 
 // A pair of probes/overrides.json.
 struct OverridePair {

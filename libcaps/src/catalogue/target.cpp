@@ -133,6 +133,12 @@ bool precedes(std::string_view a, std::string_view b) {
   return order(a) < order(b);
 }
 
+Strings sorted_targets(Strings names) {
+  std::ranges::sort(names, precedes);
+  names.erase(std::ranges::unique(names).begin(), names.end());
+  return names;
+}
+
 std::string why_not_known(const Key& key, const Target& target) {
   return fmt::format("{} is not known for {}: {}", key.name, target.processor,
                      reason_for_unknown(key, target));

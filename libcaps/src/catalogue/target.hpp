@@ -35,6 +35,8 @@ struct Target {
   bool operator==(const Target&) const = default;
 };
 
+inline bool is_generic(const Target& target) { return target.processor.ends_with("-generic"); }
+
 // One concrete or generic target, in any spelling that docs/targets.md lists. Throws
 // CAPS_BAD_INPUT.
 Target parse_target(std::string_view text);
@@ -68,6 +70,8 @@ bool is_processor_name(std::string_view name);
 
 // Orders names by generation: gfx90a, gfx942, gfx1010.
 bool precedes(std::string_view a, std::string_view b);
+// In that order, and each once.
+Strings sorted_targets(Strings names);
 
 // Whether `all` includes this processor where a toolchain knows it.
 inline bool is_among_all(std::string_view processor) {

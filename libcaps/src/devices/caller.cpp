@@ -91,6 +91,12 @@ std::string Caller::render_node_problem(uint64_t minor) const {
                             : access_problem(fmt::format("{}/dri/renderD{}", dev_folder, minor));
 }
 
+void Caller::unset_hip_variables() {
+  for (const char* name : k_hip_device_variables) {
+    environment.erase(name);
+  }
+}
+
 Caller this_caller(const std::string& root) {
   const std::string folder = root + "/dev";
   const bool is_recording = !root.empty() && access_error(folder, F_OK) != 0;

@@ -115,12 +115,8 @@ void warn_of_override(const VisibleGpu& gpu, Strings& warnings) {
   if (verdict.safety != OverrideSafety::not_known) {
     danger = verdict.safety == OverrideSafety::unsafe ? "is unsafe" : "is unsafe for some kernels";
   }
-  std::string warning = fmt::format("{} makes {} run code for {}, which {}: {}", gpu.overridden_by,
-                                    chip.empty() ? "an unknown chip" : chip, gpu.effective_target,
-                                    danger, verdict.reason);
-  if (std::ranges::count(warnings, warning) == 0) {
-    warnings.push_back(std::move(warning));
-  }
+  add_once(warnings, override_in_words(gpu.overridden_by, chip, gpu.effective_target, danger,
+                                       verdict.reason));
 }
 
 // What libdrm can tell depends on which render nodes there are, and which the caller can open.
@@ -161,8 +157,7 @@ void add_libdrm(const Topology& topology, const Caller& caller, const InventoryO
 void add_runtime(const Topology& topology, Caller caller, Duration limit, Inventory& inventory) {
   Partial<api::RuntimeReport> report = ask_runtime(caller.environment, limit);
   // HIP chooses among the runtime's GPUs, so its variables stay out of the comparison.
-  caller.environment.erase("HIP_VISIBLE_DEVICES");
-  caller.environment.erase("CUDA_VISIBLE_DEVICES");
+  caller.unset_hip_variables();
   std::vector<api::Device> devices;
   for (const VisibleGpu& gpu : view_of(topology, caller).visible) {
     devices.push_back(describe_device(topology, gpu, caller.environment));

@@ -76,7 +76,7 @@ std::optional<Selection> rocr_selection(const Environment& variables,
 
 std::optional<Selection> hip_selection(const Environment& variables,
                                        std::span<const uint64_t> unique_ids) {
-  for (const char* name : {"HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES"}) {
+  for (const char* name : k_hip_device_variables) {
     const auto found = variables.find(name);
     if (found == variables.end()) {
       continue;

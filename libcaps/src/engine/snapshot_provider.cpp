@@ -113,14 +113,24 @@ public:
     return read_each(targets, [&](const api::SnapshotEntry& entry, const Target& target) {
       require_part(entry.macros.has_value(), "--macros", target, wave);
       if (!m_snapshot.targets.contains(target.name())) { // its features have macros of their own
-        throw Error(CAPS_UNSUPPORTED_TARGET, "the snapshot {} does not hold {}", quote(m_path),
-                    target.name());
+        throw not_held(target);
       }
       return entry.macros.value_or(Macros());
     });
   }
 
 private:
+  [[nodiscard]] Error not_held(const Target& target) const {
+    return Error(CAPS_UNSUPPORTED_TARGET, "the snapshot {} does not hold {}", quote(m_path),
+                 target.name());
+  }
+
+  [[nodiscard]] Error never_asked_about(const std::string& name) const {
+    return Error(CAPS_NOT_KNOWN,
+                 "the snapshot {} was made through a wrapper, which was never asked about {}",
+                 quote(m_path), name);
+  }
+
   void require_part(bool is_there, std::string_view option, const Target& target, int wave) const {
     if (!is_there) {
       throw Error(CAPS_NOT_KNOWN, "the snapshot {} was made without {}", quote(m_path), option);
@@ -139,9 +149,7 @@ private:
       return BuiltinVerdict{object};
     }
     if (!is_listed_builtin(name) && entry.builtins_complete == false) {
-      return Error(CAPS_NOT_KNOWN,
-                   "the snapshot {} was made through a wrapper, which was never asked about {}",
-                   quote(m_path), name);
+      return never_asked_about(name);
     }
     const bool is_real = is_listed_builtin(name) || std::ranges::binary_search(recorded, name);
     return BuiltinVerdict{is_real ? not_on_target : unknown_name};
@@ -155,8 +163,7 @@ private:
       auto found = m_snapshot.targets.find(target.name());
       found = found != m_snapshot.targets.end() ? found : m_snapshot.targets.find(target.processor);
       if (found == m_snapshot.targets.end()) {
-        results.emplace_back(Error(CAPS_UNSUPPORTED_TARGET, "the snapshot {} does not hold {}",
-                                   quote(m_path), target.name()));
+        results.emplace_back(not_held(target));
       } else {
         results.emplace_back(read(found->second, target));
       }
@@ -183,9 +190,7 @@ private:
       return Existence::not_on_target;
     }
     if (!set.is_complete) { // only the listed names were tried
-      throw Error(CAPS_NOT_KNOWN,
-                  "the snapshot {} was made through a wrapper, which was never asked about {}",
-                  quote(m_path), mnemonic);
+      throw never_asked_about(mnemonic);
     }
     const bool is_on_another = std::ranges::any_of(m_snapshot.targets, [&](const auto& other) {
       return other.second.isa && std::ranges::binary_search(*other.second.isa, mnemonic);

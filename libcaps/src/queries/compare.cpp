@@ -12,6 +12,13 @@ namespace {
 
 constexpr std::string_view k_bare_prefix = "bare.";
 
+// One side's instructions or builtins, sorted.
+struct NameList {
+  Strings names;
+  bool is_complete; // false if it was made through a wrapper
+  const Target& target;
+};
+
 // One target in one set of answers.
 struct Side {
   const api::SnapshotEntry& entry;
@@ -19,7 +26,6 @@ struct Side {
   ByName<Value> values = recorded_values(entry);
 
   [[nodiscard]] int64_t revision() const { return entry.catalogue.value_or(1); }
-  [[nodiscard]] bool has_whole_isa() const { return entry.isa_complete.value_or(true); }
 
   // Whether the libcaps that made this side had the key for this target in its catalogue.
   [[nodiscard]] bool could_record(std::string_view name) const {
@@ -42,12 +48,16 @@ struct Side {
   }
 
   // Older snapshots list the instructions that an assembler takes in error.
-  [[nodiscard]] Strings instructions() const {
+  [[nodiscard]] NameList instructions() const {
     Strings mnemonics = entry.isa.value_or(Strings());
     std::erase_if(mnemonics, [this](const std::string& mnemonic) {
       return is_known_false_instruction(target, mnemonic);
     });
-    return mnemonics;
+    return {std::move(mnemonics), entry.isa_complete.value_or(true), target};
+  }
+
+  [[nodiscard]] NameList builtins() const {
+    return {entry.builtins.value_or(Strings()), entry.builtins_complete.value_or(true), target};
   }
 };
 
@@ -82,31 +92,25 @@ void compare_keys(const std::string& label, const Side& before, const Side& afte
   }
 }
 
-// A list that was made through a wrapper speaks only for the names that libcaps lists.
-Strings instructions_only_in(const Side& side, const Side& other, Errors& errors) {
-  Strings names;
-  std::ranges::set_difference(side.instructions(), other.instructions(), std::back_inserter(names));
-  if (!other.has_whole_isa() && std::erase_if(names, std::not_fn(is_listed_mnemonic)) > 0) {
-    add_error(errors, Error(CAPS_NOT_KNOWN,
-                            "the newest instructions of {} cannot be compared, since one side is a "
-                            "wrapper that does not show them",
-                            side.target.name()));
+// An incomplete list speaks only for the names that libcaps lists.
+void compare_names(const std::string& label, const char* what, bool (*is_listed)(std::string_view),
+                   const NameList& before, const NameList& after,
+                   std::vector<api::InstructionChanges>& changes, Errors& errors) {
+  const auto only_in = [&](const NameList& list, const NameList& other) {
+    Strings names;
+    std::ranges::set_difference(list.names, other.names, std::back_inserter(names));
+    if (!other.is_complete && std::erase_if(names, std::not_fn(is_listed)) > 0) {
+      add_error(errors, Error(CAPS_NOT_KNOWN,
+                              "the newest {} of {} cannot be compared, since one side is a "
+                              "wrapper that does not show them",
+                              what, list.target.name()));
+    }
+    return names;
+  };
+  api::InstructionChanges found{label, only_in(after, before), only_in(before, after)};
+  if (!found.added.empty() || !found.gone.empty()) {
+    changes.push_back(std::move(found));
   }
-  return names;
-}
-
-Strings builtins_only_in(const Side& side, const Side& other, Errors& errors) {
-  Strings names;
-  std::ranges::set_difference(items_of(side.entry.builtins), items_of(other.entry.builtins),
-                              std::back_inserter(names));
-  if (other.entry.builtins_complete == false &&
-      std::erase_if(names, std::not_fn(is_listed_builtin)) > 0) {
-    add_error(errors, Error(CAPS_NOT_KNOWN,
-                            "the newest builtins of {} cannot be compared, since one side is a "
-                            "wrapper that does not show them",
-                            side.target.name()));
-  }
-  return names;
 }
 
 // A new version is no drift by itself, so the macros that only state it are passed over.
@@ -129,18 +133,12 @@ void compare_sides(const std::string& label, const Side& before, const Side& aft
                    Partial<api::Differences>& result) {
   compare_keys(label, before, after, result.value.changes);
   if (before.entry.isa && after.entry.isa) {
-    api::InstructionChanges changes{label, instructions_only_in(after, before, result.errors),
-                                    instructions_only_in(before, after, result.errors)};
-    if (!changes.added.empty() || !changes.gone.empty()) {
-      result.value.instructions.push_back(std::move(changes));
-    }
+    compare_names(label, "instructions", is_listed_mnemonic, before.instructions(),
+                  after.instructions(), result.value.instructions, result.errors);
   }
   if (before.entry.builtins && after.entry.builtins) {
-    api::InstructionChanges changes{label, builtins_only_in(after, before, result.errors),
-                                    builtins_only_in(before, after, result.errors)};
-    if (!changes.added.empty() || !changes.gone.empty()) {
-      result.value.builtins.push_back(std::move(changes));
-    }
+    compare_names(label, "builtins", is_listed_builtin, before.builtins(), after.builtins(),
+                  result.value.builtins, result.errors);
   }
   if (before.entry.macros && after.entry.macros) {
     compare_macros(label, *before.entry.macros, *after.entry.macros, result.value.macros);
@@ -164,10 +162,8 @@ Partial<api::Differences> with_verdict(Partial<api::Differences> result) {
 
 Partial<api::Differences> compare(const Snapshot& before, const Snapshot& after) {
   const std::set<std::string> either = names_in_either(before.targets, after.targets);
-  Strings names(either.begin(), either.end());
-  std::ranges::sort(names, precedes);
   Partial<api::Differences> result;
-  for (const std::string& name : names) {
+  for (const std::string& name : sorted_targets({either.begin(), either.end()})) {
     const Target target = parse_target(name);
     const auto from = before.targets.find(name);
     const auto to = after.targets.find(name);

@@ -11,14 +11,18 @@ namespace {
 
 constexpr uint32_t k_days_kept_by_prune = 30;
 
+Target first_target(Provider& provider, const char* role) {
+  const std::vector<Target> targets = provider.all_targets();
+  if (targets.empty()) {
+    throw Error(CAPS_TOOLCHAIN_FAILED, "the {} {} knows no AMD GPU", role, provider.path());
+  }
+  return targets.front();
+}
+
 // A worker tries a good and a bad line of its own around any that it is given, and fails the job
 // unless it can tell them apart.
 void run_assembler_controls(Provider& assembler) {
-  const std::vector<Target> targets = assembler.all_targets();
-  if (targets.empty()) {
-    throw Error(CAPS_TOOLCHAIN_FAILED, "the toolchain {} knows no AMD GPU", assembler.path());
-  }
-  const Question question = verdict_question(targets.front(), 0, "s_endpgm");
+  const Question question = verdict_question(first_target(assembler, "toolchain"), 0, "s_endpgm");
   if (const Verdict verdict = Verdict::decode(assembler.ask({&question, 1})[0].value());
       !verdict.accepted) {
     throw Error(CAPS_TOOLCHAIN_FAILED, "the toolchain {} rejects s_endpgm: {}", assembler.path(),
@@ -34,11 +38,8 @@ void run_compiler_controls(Provider& assembler, api::StatusResult& status) {
     return;
   }
   Provider& compiler = *found.value();
-  const std::vector<Target> targets = compiler.all_targets();
-  if (targets.empty()) {
-    throw Error(CAPS_TOOLCHAIN_FAILED, "the compiler {} knows no AMD GPU", compiler.path());
-  }
-  const Question question{Question::Kind::flag, targets.front().name(), false, "-O1"};
+  const Question question{Question::Kind::flag, first_target(compiler, "compiler").name(), false,
+                          "-O1"};
   if (Compilation::decode(compiler.ask({&question, 1})[0].value()).outcome !=
       Compilation::Outcome::accepted) {
     throw Error(CAPS_TOOLCHAIN_FAILED, "the compiler {} does not take -O1", compiler.path());

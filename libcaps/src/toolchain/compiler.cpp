@@ -115,7 +115,7 @@ Strings hip_arguments(const Target& target, bool wave64) {
 Strings bare_hip_arguments(const Target& target, bool wave64) {
   Strings arguments = hip_arguments(target, wave64);
   arguments.emplace_back("-nogpuinc");
-  if (target.processor.ends_with("-generic")) {
+  if (is_generic(target)) {
     arguments.emplace_back("-mcode-object-version=6");
   }
   return arguments;

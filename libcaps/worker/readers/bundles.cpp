@@ -34,9 +34,7 @@ BundleTable bundle_table(Bytes start, uint64_t room) {
   while (table.entries.size() < count) {
     const BundleEntry& entry = table.entries.emplace_back(BundleEntry{
         cursor.read<uint64_t>(), cursor.read<uint64_t>(), cursor.take(cursor.read<uint64_t>())});
-    if (entry.offset > room || entry.size > room - entry.offset) {
-      damaged("a bundle's entry lies past the end");
-    }
+    check_range(entry.offset, entry.size, room, "a bundle's entry");
     table.end = std::max(table.end, entry.offset + entry.size);
   }
   table.end = std::max(table.end, cursor.offset());

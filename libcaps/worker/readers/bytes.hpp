@@ -32,16 +32,24 @@ inline constexpr uint64_t k_largest_index = uint64_t{8} << 20;
   throw Error(CAPS_NOT_KNOWN, "it holds {}, which libcaps cannot read", form);
 }
 
+[[noreturn]] inline void past_limit(uint64_t limit, std::string_view what) {
+  throw Error(CAPS_NOT_KNOWN, "it is past the limit of {} {}", limit, what);
+}
+
 inline void check_limit(uint64_t count, uint64_t limit, std::string_view what) {
   if (count > limit) {
-    throw Error(CAPS_NOT_KNOWN, "it is past the limit of {} {}", limit, what);
+    past_limit(limit, what);
+  }
+}
+
+inline void check_range(uint64_t offset, uint64_t size, uint64_t room, std::string_view what) {
+  if (offset > room || size > room - offset) {
+    damaged(fmt::format("{} lies past the end", what));
   }
 }
 
 inline Bytes slice(Bytes bytes, uint64_t offset, uint64_t size, std::string_view what) {
-  if (offset > bytes.size() || size > bytes.size() - offset) {
-    damaged(fmt::format("{} lies past the end", what));
-  }
+  check_range(offset, size, bytes.size(), what);
   return bytes.substr(offset, size);
 }
 

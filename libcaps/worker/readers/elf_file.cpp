@@ -7,12 +7,6 @@ namespace {
 
 [[noreturn]] void libelf_failed() { damaged(fmt::format("libelf says: {}", elf_errmsg(-1))); }
 
-void check_elf_table(uint64_t offset, uint64_t size, uint64_t file_size, std::string_view what) {
-  if (offset > file_size || size > file_size - offset) {
-    damaged(fmt::format("its table of {} lies past the end", what));
-  }
-}
-
 } // namespace
 
 Elf64_Ehdr checked_elf_header(Bytes start, uint64_t file_size) {
@@ -21,8 +15,10 @@ Elf64_Ehdr checked_elf_header(Bytes start, uint64_t file_size) {
       header.e_ident[EI_DATA] != ELFDATA2LSB) {
     damaged("an ELF header is malformed");
   }
-  check_elf_table(header.e_shoff, header.e_shnum * sizeof(Elf64_Shdr), file_size, "sections");
-  check_elf_table(header.e_phoff, header.e_phnum * sizeof(Elf64_Phdr), file_size, "segments");
+  check_range(header.e_shoff, header.e_shnum * sizeof(Elf64_Shdr), file_size,
+              "its table of sections");
+  check_range(header.e_phoff, header.e_phnum * sizeof(Elf64_Phdr), file_size,
+              "its table of segments");
   return header;
 }
 
@@ -32,7 +28,8 @@ ElfFile::ElfFile(Bytes image)
   if (count == 0 && m_header.e_shoff != 0) { // a large count is in the first section
     count = Cursor(image, m_header.e_shoff, "its table of sections").read<Elf64_Shdr>().sh_size;
     check_limit(count, k_most_sections, "sections");
-    check_elf_table(m_header.e_shoff, count * sizeof(Elf64_Shdr), image.size(), "sections");
+    check_range(m_header.e_shoff, count * sizeof(Elf64_Shdr), image.size(),
+                "its table of sections");
   }
   [[maybe_unused]] static const unsigned version = elf_version(EV_CURRENT);
   m_elf.reset(elf_memory(const_cast<char*>(image.data()), image.size()));

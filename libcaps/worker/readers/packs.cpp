@@ -66,9 +66,7 @@ std::vector<AotritonImage> aotriton_images(Bytes directory, uint32_t count, uint
   for (Cursor cursor(directory, 0, "its directory"); count > 0; --count) {
     const auto image = cursor.read<AotritonImage>();
     cursor.take(cursor.read<uint32_t>()); // its name
-    if (uint64_t{image.offset} + image.size > room) {
-      damaged("an image lies past the end");
-    }
+    check_range(image.offset, image.size, room, "an image");
     if (image.size != 0) {
       images.push_back(image);
     }

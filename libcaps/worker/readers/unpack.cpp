@@ -56,7 +56,7 @@ public:
     while (!m_has_ended && output.pos < output.size) {
       const size_t result = ZSTD_decompressStream(m_context.get(), &output, &m_input);
       if (ZSTD_getErrorCode(result) == ZSTD_error_frameParameter_windowTooLarge) {
-        check_limit(UINT64_MAX, k_largest_window, "bytes in a zstd window");
+        past_limit(k_largest_window, "bytes in a zstd window");
       }
       if (ZSTD_isError(result) != 0) {
         damaged(fmt::format("zstd says: {}", ZSTD_getErrorName(result)));
@@ -127,7 +127,7 @@ public:
     while (m_result != LZMA_STREAM_END && m_stream.avail_out > 0) {
       m_result = lzma_code(&m_stream, LZMA_FINISH);
       if (m_result == LZMA_MEMLIMIT_ERROR) {
-        check_limit(UINT64_MAX, k_largest_window / 2, "bytes in an xz dictionary");
+        past_limit(k_largest_window / 2, "bytes in an xz dictionary");
       }
       if (m_result != LZMA_OK && m_result != LZMA_STREAM_END) {
         damaged("an xz stream is corrupt or ends early");

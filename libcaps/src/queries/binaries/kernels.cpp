@@ -1,6 +1,7 @@
 #include "queries/binaries/kernels.hpp"
 
 #include "binaries/reader_protocol.hpp"
+#include "catalogue/occupancy.hpp"
 #include "queries.hpp"
 #include "support/lists.hpp"
 
@@ -184,7 +185,6 @@ void KernelList::sort_by(std::string_view key) {
 // The largest size is only a limit. It is the best guess where the author lowered it.
 uint32_t KernelList::workgroup_of(const KernelUsage& kernel) const {
   constexpr uint32_t default_limit = 1024;
-  constexpr uint32_t usual = 256;
   const uint32_t largest = kernel.largest_workgroup != 0 ? kernel.largest_workgroup : default_limit;
   if (kernel.requires_workgroup) {
     return largest;
@@ -192,7 +192,7 @@ uint32_t KernelList::workgroup_of(const KernelUsage& kernel) const {
   if (m_workgroup != 0) {
     return std::min(m_workgroup, largest);
   }
-  return largest < default_limit ? largest : usual;
+  return largest < default_limit ? largest : uint32_t{k_usual_workgroup};
 }
 
 Result<caps_occupancy_result> KernelList::occupancy(const Item& item) const {

@@ -1,6 +1,5 @@
 #include "queries/binaries/read.hpp"
 
-#include "binaries/code_choice.hpp"
 #include "devices/inventory.hpp"
 #include "queries/binaries/needs.hpp"
 #include "support/lists.hpp"
@@ -19,8 +18,7 @@ std::vector<Gpu> host_gpus(Context& context) {
   Caller caller = this_caller(root);
   const std::vector<api::Device> visible = take_inventory(root, caller, options).value.devices;
   // A new value of HIP's variable replaces the old, so it counts among all of the runtime's GPUs.
-  caller.environment.erase("HIP_VISIBLE_DEVICES");
-  caller.environment.erase("CUDA_VISIBLE_DEVICES");
+  caller.unset_hip_variables();
   const std::vector<api::Device> all = take_inventory(root, caller, options).value.devices;
   return transformed(visible, [&](const api::Device& device) {
     const auto index = std::ranges::find(all, device.node, &api::Device::node) - all.begin();
@@ -61,10 +59,7 @@ Binaries read_binaries_for(Context& context, const Strings& paths, bool follows_
 NamedGpus gpus_named(Context& context, const Strings& names) {
   NamedGpus named;
   const auto add = [&named](const Gpu& gpu) {
-    const auto is_alike = [&](const Gpu& other) {
-      return other.target == gpu.target && other.chip == gpu.chip;
-    };
-    if (std::ranges::none_of(named.gpus, is_alike)) {
+    if (std::ranges::none_of(named.gpus, std::bind_front(&Gpu::is_like, &gpu))) {
       named.gpus.push_back(gpu);
     }
   };

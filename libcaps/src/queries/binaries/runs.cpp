@@ -41,9 +41,7 @@ Partial<api::RunsResult> run_runs(Context& context, const api::RunsRequest& requ
                                   binaries.errors()};
   bool has_gap = false;
   for (const Gpu& gpu : named.gpus) {
-    const bool is_of_host = std::ranges::any_of(named.host, [&](const Gpu& own) {
-      return own.target == gpu.target && own.chip == gpu.chip;
-    });
+    const bool is_of_host = std::ranges::any_of(named.host, std::bind_front(&Gpu::is_like, &gpu));
     std::string name = is_of_host && !gpu.chip.empty() ? gpu.chip : gpu.target.name();
     if (result.value.targets.contains(name)) {
       name = fmt::format("{} as {}", gpu.chip, gpu.target.name());
