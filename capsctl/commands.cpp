@@ -117,7 +117,7 @@ template <> void run_command<run_kernels, print_kernels>(const Command& command,
   with_context(options,
                [&](Context& context) { list = std::make_unique<KernelList>(context, request); });
   (options.json ? print_kernel_json : print_kernel_table)(*list);
-  finish(false, list->errors, list->warnings);
+  finish(false, list->errors, {});
 }
 
 constexpr auto k_commands = std::to_array<Command>({

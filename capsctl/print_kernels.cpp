@@ -163,7 +163,7 @@ void print_kernel_json(const KernelList& list) {
     append_json_row(out += index == 0 ? "\n" : ",\n", row);
   });
   print(list.size() == 0 ? "]" : "\n  ]");
-  const Partial<api::KernelsResult> shortfalls{{}, list.errors, list.warnings};
+  const Partial<api::KernelsResult> shortfalls{{}, list.errors};
   Json rest = parse_json(dump_json(result_to_json(shortfalls)), "the errors");
   rest.erase("kernels");
   for (const auto& [name, value] : rest.items()) {

@@ -91,7 +91,7 @@ TEST_CASE("stored values with no bare rows tell all but those with probes of the
   complete_bare_values(find_processor("gfx942"), stored);
   for (const Key& key : k_keys) {
     CAPTURE(key.name);
-    if (key.name == "v_dot4_i32_i8" || !has_own_probes(key)) {
+    if (key.name == "v_dot4_i32_i8" || !key.has_own_probes) {
       CHECK((stored[index_of(key)] == whole[index_of(key)] || whole[index_of(key)] == k_unknown));
     } else {
       CHECK(stored[index_of(key)] == k_unknown);

@@ -31,9 +31,6 @@ inline bool is_bare(const Key& key) { return index_of(key) >= k_section_key_coun
 inline const Key& section_key(const Key& key) { return k_keys[key.section_row]; }
 inline const Key& bare_key(const Key& key) { return k_keys[key.bare_row]; }
 
-// Whether this is a probed bare row of which a 0 in the section's row says nothing.
-inline bool has_own_probes(const Key& key) { return key.own_probes; }
-
 // "HasMFMA" gives the bare row if there is one, and "asmCaps.HasMFMA" the section's.
 const Key* find_key(std::string_view name);
 

@@ -65,9 +65,9 @@ struct Key {
   std::string_view caveat; // how the value can differ from the bare key's
   std::string_view source;
   Rule rule;
-  bool has_control; // `otherwise` counts only if a term of `control` holds
-  bool own_probes;
-  uint8_t since; // the revision of the catalogue that added the row
+  bool has_control;    // `otherwise` counts only if a term of `control` holds
+  bool has_own_probes; // a probed bare row, about which a 0 in the section's row says nothing
+  uint8_t since;       // the revision of the catalogue that added the row
   uint16_t section_row;
   uint16_t bare_row;
   RowRange terms;

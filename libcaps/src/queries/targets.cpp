@@ -48,7 +48,7 @@ Targets those_with(Provider& provider, const std::string& name, const Targets& t
   // Some keys say only that the instruction of their name exists, which is quicker to ask alone.
   const Key* key = find_key(name);
   const bool is_instruction = key == nullptr ? looks_like_mnemonic(name)
-                                             : has_own_probes(*key) && is_listed_mnemonic(name) &&
+                                             : key->has_own_probes && is_listed_mnemonic(name) &&
                                                    provider.description().kind != "snapshot";
   return is_instruction ? those_with_instruction(provider, name, targets, errors)
                         : those_with_key(provider, key_named(name), targets, errors);

@@ -39,9 +39,7 @@ ElfFile::ElfFile(Bytes image)
   }
   m_sections.resize(count);
   for (size_t index = 0; index < count; ++index) {
-    Section& section = m_sections[index];
-    section.handle = elf_getscn(m_elf.get(), index);
-    if (gelf_getshdr(section.handle, &section.header) == nullptr) {
+    if (gelf_getshdr(elf_getscn(m_elf.get(), index), &m_sections[index].header) == nullptr) {
       libelf_failed();
     }
   }

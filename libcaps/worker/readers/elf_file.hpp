@@ -19,7 +19,6 @@ public:
   struct Section {
     std::string_view name;
     GElf_Shdr header;
-    Elf_Scn* handle;
   };
 
   explicit ElfFile(Bytes image);

@@ -21,13 +21,6 @@ bool is_own_pipe(const std::string& path) {
          std::filesystem::is_fifo(path, ignored);
 }
 
-void check_walked(size_t count, const std::string& folder) {
-  if (count > k_most_walked) {
-    throw error_in_file(folder, CAPS_NOT_KNOWN,
-                        fmt::format("it is past the limit of {} files in all", k_most_walked));
-  }
-}
-
 } // namespace
 
 void Collection::add_failure(const std::string& path, const Error& error, bool is_named) {
@@ -122,7 +115,10 @@ void Collection::walk(std::vector<FolderEntry> entries) {
         add_failure(to_list[index].path, *answer.error, false);
       }
       count += answer.entries.size();
-      check_walked(count, to_list[index].path);
+      if (count > k_most_walked) {
+        throw error_in_file(to_list[index].path, CAPS_NOT_KNOWN,
+                            fmt::format("it is past the limit of {} files in all", k_most_walked));
+      }
       for (FolderEntry& entry : answer.entries) {
         (entry.is_link ? links : entries).push_back(std::move(entry));
       }

@@ -244,7 +244,7 @@ Partial<api::KernelsResult> run_kernels(Context& context, const api::KernelsRequ
   for (size_t index = 0; index < list.size(); ++index) {
     list.fill(index, result.kernels[index]);
   }
-  return {std::move(result), list.errors, list.warnings};
+  return {std::move(result), list.errors};
 }
 
 } // namespace libcaps

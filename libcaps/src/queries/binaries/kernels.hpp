@@ -19,7 +19,6 @@ public:
   void fill(size_t index, api::KernelRow& row) const;
 
   Errors errors;
-  Strings warnings;
 
 private:
   // A code object, and the chip on which it would run.

@@ -12,21 +12,18 @@ void Reader::start() {
   m_channel = std::make_unique<ReaderChannel>(m_child->socket());
 }
 
-void Reader::show_progress(std::string_view path) const {
-  if (m_context.show_progress) {
-    m_context.show_progress(m_files_read, path);
-  }
-}
-
 // False if the reader had to be ended. The time limit starts anew at each sign of progress.
 bool Reader::await(const ReaderJob& job, Answer& answer) {
-  constexpr Duration glance{250};
+  constexpr Duration progress_interval{250};
   std::string current = job.path;
   for (Deadline deadline = Clock::now() + m_time_limit;;) {
     ReaderMessage kind = ReaderMessage::failed;
     std::string_view body;
-    show_progress(current);
-    const Transfer got = m_channel->receive(kind, body, std::min(deadline, Clock::now() + glance));
+    if (m_context.show_progress) {
+      m_context.show_progress(m_files_read, current);
+    }
+    const Transfer got =
+        m_channel->receive(kind, body, std::min(deadline, Clock::now() + progress_interval));
     if (got == Transfer::closed) {
       answer.error = error_in_file(job.path, CAPS_SYSTEM_ERROR, "the reader " + m_child->stop());
       return false;

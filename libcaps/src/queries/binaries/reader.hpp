@@ -27,7 +27,6 @@ public:
 private:
   void start();
   bool await(const ReaderJob& job, Answer& answer);
-  void show_progress(std::string_view path) const;
 
   Context& m_context;
   Strings m_kernel_targets;
