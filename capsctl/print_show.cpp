@@ -62,7 +62,7 @@ std::vector<const Key*> keys_matching(const Strings& patterns) {
   return keys;
 }
 
-// False if the row is left out.
+// Returns false if the row is left out.
 bool add_key_row(Table& table, const Key& key, std::string_view mark,
                  const std::vector<Column>& columns, bool only_differences) {
   Strings cells{std::string(key.section), fmt::format("{}{}", key.name, mark)};

@@ -56,7 +56,8 @@ TargetInPath target_in_path(std::string_view path) {
   return {path.substr(0, start), processor, path.substr(end)};
 }
 
-// A name counts only if the file has code for it, and no file that is for all targets needs it.
+// A processor in a file's path counts only if the file has code for it, and if each file that needs
+// this one is named for the same processor.
 bool is_made_for(const BinaryFile& file, std::string_view processor) {
   const std::string_view family = processor.substr(0, processor.find_first_of("xX", 3));
   const auto is_in_family = [&](const CodeObject& code) {
@@ -186,6 +187,8 @@ void take_sets(FilePointers& rest, std::optional<SetPlace> (*place_of)(const Bin
   std::set<const BinaryFile*> taken;
   for (const auto& [path, files] : found) {
     const bool is_aotriton = files.begin()->second[0]->format == FileFormat::aotriton;
+    // One file is no set. Nor is the folder of one processor, unless some of its files differ only
+    // in their features.
     const bool is_one_file = files.size() == 1 && files.begin()->second.size() == 1;
     if (is_one_file ||
         (files.size() == 1 && place_of == place_by_folder && !is_aotriton &&

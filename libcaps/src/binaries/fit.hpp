@@ -5,7 +5,7 @@
 
 namespace libcaps {
 
-// How everything fares on a GPU with one setting of its features.
+// What a GPU with one setting of xnack and sramecc would load from the files, and what it lacks.
 struct Fit {
   Target target;
   std::vector<Coverage> sets; // one for each of Binaries::sets

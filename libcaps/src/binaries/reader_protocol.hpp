@@ -52,7 +52,7 @@ class ReaderChannel {
 public:
   explicit ReaderChannel(int socket) : m_socket(socket) {}
 
-  // A small file waits for the next message, which spares its host a wake-up.
+  // A small `file` message is held back until the next one, which spares the host a wake-up.
   Transfer send(ReaderMessage kind, std::string_view body, Deadline deadline);
 
   // The body lasts until the next call. After a timeout, the next call goes on where this stopped.

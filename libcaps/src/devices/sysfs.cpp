@@ -9,13 +9,12 @@ namespace libcaps {
 namespace {
 
 constexpr std::chrono::seconds k_longest_read{1};
-// After this many stalls the driver's own lock is likely held, and every other read would stall
-// too.
+// After this many stalls the driver's own lock is likely held, so every other read would stall.
 constexpr int k_most_stalls = 3;
 constexpr size_t k_largest_sysfs_file = 65536;
 
-// A reader that has stalled is left behind with this. It stops when it finds that `next` has moved
-// on without it.
+// What the caller shares with its reading threads. The caller skips a stalled file by raising
+// `next`. If that read ever returns, its thread sees the change and stops.
 struct Reading {
   std::mutex mutex;
   std::vector<SysfsFile> files;

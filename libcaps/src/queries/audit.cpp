@@ -106,7 +106,7 @@ private:
     }
   }
 
-  // A name that is not on our list is a slip in the table, and so no excuse.
+  // A name that is on no list of ours is a mistake in the table, and not a newer instruction.
   bool is_newer_than_toolchain(const Target& target, const std::string& mnemonic) {
     return is_listed_mnemonic(mnemonic) &&
            m_provider.existence({&target, 1}, {mnemonic})[0].value().at(0) ==

@@ -130,7 +130,8 @@ std::vector<Target> Context::members_of(const Family& family, const TargetFilter
   return members;
 }
 
-// Nothing if the catalogue covers the target, or the toolchain does not say.
+// Whether the target has a feature or a wave size, by the toolchain's word. Nothing if the
+// catalogue covers the target, or if the toolchain does not say.
 std::optional<bool> Context::toolchain_allows(const Target& target, const char* constant) {
   if (target.entry != nullptr) {
     return std::nullopt;

@@ -4,7 +4,7 @@
 
 namespace libcaps {
 
-// The bare value of `get`, which spares the question of what the toolchain is.
+// The value of `get` alone. Unlike run_get(), it does not ask for the toolchain's identity.
 Value value_of(Context& context, const api::GetRequest& request);
 
 // "section.key", or the bare name where the section has another value.

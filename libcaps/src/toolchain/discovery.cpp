@@ -267,12 +267,13 @@ ToolchainChoice::ToolchainChoice(std::string_view named)
 
 namespace {
 
-// Only the places where a search spends most of its calls. It keeps the time limit anywhere.
+// This looks only at the places where a search makes most of its calls. A call on any other place
+// still keeps the time limit, on a thread of its own.
 bool search_may_stall(const ToolchainChoice& choice) {
   if (!choice.name.empty()) {
     return contains(choice.name, "/") && may_stall(choice.name);
   }
-  return std::ranges::any_of(std::array{k_rocm_prefix + ""s, environment("HIP_CLANG_PATH"),
+  return std::ranges::any_of(std::array{std::string(k_rocm_prefix), environment("HIP_CLANG_PATH"),
                                         environment("VIRTUAL_ENV"), environment("CONDA_PREFIX")},
                              may_stall);
 }

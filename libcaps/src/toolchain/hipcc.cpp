@@ -136,11 +136,11 @@ Strings hipcc_command(const std::string& path, const std::string& real,
   Strings variables = watched.assignments(k_hipcc_variables);
   variables.push_back("PATH=" + search_path);
   std::string facts = fmt::format("{}\n{}\n{}\n", path, real, join(variables, "\n"));
-  bool is_settled = true;
+  bool are_stamps_trusted = true;
   for (const std::string& swaying : paths_that_sway_hipcc(path, real, watched)) {
     const FileStamp stamp = watched.watch(swaying);
     facts += stamp.exists() ? stamp.text() : "- ";
-    is_settled = is_settled && !stamp.is_too_recent();
+    are_stamps_trusted = are_stamps_trusted && !stamp.is_too_recent();
   }
   const std::string key = digest(facts);
   const auto [cache_folder, time_limit] = settings ? settings() : HipccSettings();
@@ -155,7 +155,7 @@ Strings hipcc_command(const std::string& path, const std::string& real,
       return {};
     }
     command = ask_hipcc(path, std::move(variables), time_limit);
-    if (is_settled && names_a_clang(command)) {
+    if (are_stamps_trusted && names_a_clang(command)) {
       keep_reply(cache_folder, key, command);
     }
   }

@@ -87,9 +87,8 @@ std::vector<CompilerMessage> messages_in(std::string_view log) {
   return messages;
 }
 
-// Fills in the status and the log. A clang that has begun to list its stack frames has said all
-// that matters, and listing them would take half as long again as the compile did, so it is ended
-// there.
+// Fills in the status and the log. A clang that has begun to list its stack frames is ended, since
+// it has said all that matters, and the list would add half to the time of the compile.
 void run_to_end(const Strings& command, const Strings& variables, const Fd& in, const Fd& out,
                 ClangRun& run) {
   constexpr std::string_view k_frames_follow = "\nStack dump without symbol names";

@@ -37,8 +37,7 @@ std::string with_attributes_as_words(std::string_view dumped) {
   return text;
 }
 
-// The words may come in any order: clang 23 prints a vector's size after the "*" of a pointer to
-// it.
+// The words may come in any order: clang 23 prints a vector's size after a pointer's "*".
 std::string type_of(std::string_view words) {
   std::string qualifiers;
   Strings element;

@@ -23,20 +23,20 @@ void leave_on_bus_error(int /*signal*/) {
 
 void serve(Duration time_limit, const Strings& kernel_targets) {
   ReaderChannel channel(Child::k_socket);
-  Deadline next_sign = Clock::now();
+  Deadline next_progress = Clock::now();
   const Duration interval = std::min(k_progress_interval, time_limit / 4);
   const auto send = [&](ReaderMessage kind, std::string_view body) {
     if (channel.send(kind, body, k_never) != Transfer::done) {
       _exit(0); // the host is gone
     }
-    if (kind != ReaderMessage::file) { // that may not have left yet
-      next_sign = Clock::now() + interval;
+    if (kind != ReaderMessage::file) { // the channel may be holding that kind back
+      next_progress = Clock::now() + interval;
     }
   };
   const Reading fresh{kernel_targets,
                       [&](const BinaryFile& file) { send(ReaderMessage::file, encode(file)); },
                       [&](std::string_view path) {
-                        if (Clock::now() >= next_sign) {
+                        if (Clock::now() >= next_progress) {
                           send(ReaderMessage::progress, path);
                         }
                       }};

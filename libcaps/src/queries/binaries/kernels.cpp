@@ -182,7 +182,8 @@ void KernelList::sort_by(std::string_view key) {
   std::ranges::transform(ranked, m_items.begin(), &std::pair<int64_t, Item>::second);
 }
 
-// The largest size is only a limit. It is the best guess where the author lowered it.
+// A kernel states only the largest workgroup that it allows. If its author lowered that from the
+// default, it is the best guess at the size of a launch.
 uint32_t KernelList::workgroup_of(const KernelUsage& kernel) const {
   constexpr uint32_t default_limit = 1024;
   const uint32_t largest = kernel.largest_workgroup != 0 ? kernel.largest_workgroup : default_limit;
