@@ -1,6 +1,5 @@
 #include "print_binaries.hpp"
 
-#include "binaries/contents.hpp"
 #include "output.hpp"
 #include "printers.hpp"
 #include "shown.hpp"

@@ -1,6 +1,5 @@
 #include "progress.hpp"
-
-#include "binaries/contents.hpp"
+#include "support/file.hpp"
 
 #include <sys/ioctl.h>
 #include <unistd.h>

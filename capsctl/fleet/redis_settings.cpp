@@ -1,7 +1,8 @@
 #include "fleet/redis_settings.hpp"
 
-#include "engine/workers/launch.hpp"
 #include "fleet/curl.hpp"
+#include "support/file.hpp"
+#include "support/stall.hpp"
 
 #include <algorithm>
 #include <unistd.h>

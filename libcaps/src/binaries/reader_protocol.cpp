@@ -2,7 +2,6 @@
 
 #include "support/fields.hpp"
 
-#include <array>
 #include <cstring>
 
 namespace libcaps {

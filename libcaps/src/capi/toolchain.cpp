@@ -8,8 +8,6 @@
 #include "engine/toolchain_provider.hpp"
 #include "queries.hpp"
 
-#include <cstring>
-
 using namespace libcaps;
 
 namespace {

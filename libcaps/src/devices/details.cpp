@@ -3,7 +3,6 @@
 #include "support/file.hpp"
 #include "support/lists.hpp"
 
-#include <algorithm>
 #include <unistd.h>
 
 namespace libcaps {

@@ -1,10 +1,10 @@
 #include "devices/details.hpp"
 #include "devices/gpu_reports.hpp"
 #include "devices/inventory.hpp"
-#include "engine/workers/launch.hpp"
 #include "support/fields.hpp"
 #include "support/file.hpp"
 #include "support/lists.hpp"
+#include "support/stall.hpp"
 
 namespace libcaps {
 namespace {

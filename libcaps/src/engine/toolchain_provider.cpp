@@ -4,7 +4,6 @@
 #include "support/lists.hpp"
 #include "toolchain/compiler.hpp"
 
-#include <algorithm>
 #include <map>
 
 namespace libcaps {

@@ -4,7 +4,6 @@
 #include "support/stall.hpp"
 #include "toolchain/binary.hpp"
 
-#include <algorithm>
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/stat.h>

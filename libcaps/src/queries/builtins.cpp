@@ -6,8 +6,6 @@
 #include "queries.hpp"
 #include "toolchain/compiler.hpp"
 
-#include <algorithm>
-
 namespace libcaps {
 namespace {
 

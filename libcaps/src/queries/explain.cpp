@@ -4,8 +4,6 @@
 #include "queries/keys.hpp"
 #include "toolchain/mode.hpp"
 
-#include <algorithm>
-
 namespace libcaps {
 namespace {
 

@@ -1,5 +1,4 @@
 // Which instructions exist, whatever their operands. `has` takes builtins among them.
-#include "catalogue/mnemonics.hpp"
 #include "queries.hpp"
 #include "queries/builtins.hpp"
 

@@ -4,7 +4,6 @@
 #include "support/file.hpp"
 #include "toolchain/binary.hpp"
 
-#include <algorithm>
 #include <sys/stat.h>
 #include <unistd.h>
 

@@ -3,7 +3,6 @@
 #include "support/file.hpp"
 #include "toolchain/discovery.hpp"
 
-#include <algorithm>
 #include <sys/stat.h>
 
 namespace libcaps {

@@ -1,6 +1,5 @@
 #include "queries/binaries/collection.hpp"
 
-#include <algorithm>
 #include <filesystem>
 
 namespace libcaps {

@@ -4,7 +4,6 @@
 
 #include <deque>
 #include <map>
-#include <set>
 
 namespace libcaps {
 

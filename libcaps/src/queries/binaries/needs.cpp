@@ -6,6 +6,7 @@
 #include "toolchain/library_search.hpp"
 
 #include <algorithm>
+#include <set>
 
 namespace libcaps {
 namespace {
