@@ -61,6 +61,17 @@ def test_a_stalled_path_that_is_needed_is_an_error_that_names_it(mount, keeps_at
     assert LIBRARY in outcomes[-1][0]  # the others are still listed
 
 
+def test_a_descriptor_of_a_stalled_file_is_an_error_that_names_it(mount):
+    files = mount()
+    (files.path / "a.co").touch()
+    descriptor = os.open(files.path / "a.co", os.O_PATH)  # closing any other kind would stall
+    path = f"/dev/fd/{descriptor}"
+    with files.stalled():
+        done = capsctl("inspect", path, status=3, env=QUICK, pass_fds=[descriptor], timeout=10)
+    os.close(descriptor)
+    assert path in done.stderr
+
+
 @pytest.mark.parametrize("keeps_attributes", [False, True])
 def test_a_stalled_cache_home_or_socket_is_passed_by(mount, keeps_attributes):
     home = mount(keeps_attributes=keeps_attributes)

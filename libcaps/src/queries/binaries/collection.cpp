@@ -1,6 +1,6 @@
 #include "queries/binaries/collection.hpp"
 
-#include <filesystem>
+#include "support/stall.hpp"
 
 namespace libcaps {
 namespace {
@@ -13,11 +13,28 @@ Error as_found(const Error& error, bool is_named) {
 }
 
 // A path such as /dev/fd/63 means something else to the reader, which has descriptors of its own.
-bool is_own_pipe(const std::string& path) {
-  std::error_code ignored;
-  return (path == "/dev/stdin" || path.starts_with("/dev/fd/") ||
-          path.starts_with("/proc/self/fd/")) &&
-         std::filesystem::is_fifo(path, ignored);
+void refuse_own_pipe(const std::string& path) {
+  const bool is_descriptor =
+      path == "/dev/stdin" || path.starts_with("/dev/fd/") || path.starts_with("/proc/self/fd/");
+  // file_status() by itself takes /dev and /proc never to stall, but a descriptor may lead
+  // anywhere.
+  const auto is_pipe = [path] { return S_ISFIFO(file_status(path).st_mode); };
+  if (is_descriptor &&
+      on_file_thread(FileTimeLimit::current(), is_pipe, FileThread::Descriptors::shared)) {
+    throw error_in_file(path, CAPS_BAD_INPUT, "a pipe cannot be read; save it to a file first");
+  }
+}
+
+// Throws unless it is a file or a folder.
+FolderEntry named_entry(const std::string& path, const Reader::Answer& answer) {
+  refuse_own_pipe(path);
+  if (answer.error) {
+    throw Error(*answer.error);
+  }
+  if (answer.entries.at(0).kind == FolderEntry::Kind::special) {
+    throw error_in_file(path, CAPS_BAD_INPUT, "it is not a regular file");
+  }
+  return answer.entries[0];
 }
 
 } // namespace
@@ -41,18 +58,11 @@ void Collection::add_named(const Strings& paths) {
   std::vector<FolderEntry> folders;
   for (size_t index = 0; const Reader::Answer& answer : reader.run(jobs)) {
     const std::string& path = paths[index++];
-    if (is_own_pipe(path)) {
-      add_failure(
-          path,
-          error_in_file(path, CAPS_BAD_INPUT, "a pipe cannot be read; save it to a file first"),
-          true);
-    } else if (answer.error) {
-      add_failure(path, *answer.error, true);
-    } else if (const FolderEntry& entry = answer.entries.at(0);
-               entry.kind == FolderEntry::Kind::special) {
-      add_failure(path, error_in_file(path, CAPS_BAD_INPUT, "it is not a regular file"), true);
-    } else {
+    try {
+      const FolderEntry entry = named_entry(path, answer);
       (entry.kind == FolderEntry::Kind::file ? named_files : folders).push_back(entry);
+    } catch (const Error& error) {
+      add_failure(path, error, true);
     }
   }
   read(named_files, true);
