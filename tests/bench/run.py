@@ -42,6 +42,7 @@ from measure import (
 )
 from memory import peak_anonymous_megabytes
 from operations import operations
+from service import service
 from tensile_start import tensile
 from workloads import BACK_ENDS, COLD, baseline, clang, compiled_kernels, floor, instructions, write
 
@@ -312,7 +313,7 @@ def memory():
 def main():
     resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
     parts = [cold, lines, warm, launchers, tensile, files, operations]
-    parts += [compiler, hosts, binaries, memory]
+    parts += [compiler, service, hosts, binaries, memory]
     for part in parts:
         if sys.argv[1:] and part.__name__ not in sys.argv[1:]:
             continue
