@@ -119,7 +119,8 @@ Deadline Upkeep::refresh() {
 Deadline Upkeep::tidy() {
   Engine& engine = *m_toolchains.engine();
   engine.store()->flush();
-  malloc_trim(0); // one large call must not set the daemon's size for good
+  engine.store()->report(false); // for a Status that comes during a large write
+  malloc_trim(0);                // one large call must not set the daemon's size for good
   return engine.workers().count() > 0 ? Clock::now() + engine.workers().idle_limit() : k_never;
 }
 

@@ -59,7 +59,8 @@ thread_local std::optional<Duration> thread_file_limit;
 thread_local FileThread::State* own_state = nullptr;
 
 Error stalled(const std::string& path) {
-  return {CAPS_TIMEOUT, "{} has stalled: its file system or driver gives no answer", quote(path)};
+  return {CAPS_TIMEOUT, "{} has stalled: its file system or driver gives no answer",
+          quote(absolute_path(path))};
 }
 
 void* run_file_thread(void* argument) {

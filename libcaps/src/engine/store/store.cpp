@@ -15,8 +15,27 @@ constexpr Duration k_patience_for_cache{500};
 constexpr size_t k_rows_per_millisecond = 10; // on the slowest file system that is worth using
 constexpr size_t k_most_gathered_rows = 256;
 
-// One lock for every store of the process, which fork() takes too.
-std::mutex stores_mutex;
+// Another thread's large write may hold the lock for seconds, and a few answers take less time to
+// work out again.
+constexpr size_t k_most_entries_in_a_hurry = 16;
+constexpr Duration k_patience_in_a_hurry{50};
+
+// These serve every store of the process, and fork() takes them too. The first is for the files.
+// The second is for what is only in memory, and is never held for long.
+std::timed_mutex stores_mutex;
+std::mutex gathering_mutex;
+
+// It may not hold the lock, if it is for only a few entries.
+std::unique_lock<std::timed_mutex> lock_for(size_t entries) {
+  return entries > k_most_entries_in_a_hurry
+             ? std::unique_lock(stores_mutex)
+             : std::unique_lock(stores_mutex, k_patience_in_a_hurry);
+}
+
+void unlock_after_fork() {
+  gathering_mutex.unlock();
+  stores_mutex.unlock();
+}
 
 struct AllStores {
   std::vector<Store*> stores;
@@ -42,8 +61,8 @@ std::vector<Entry*> pointers_to(std::vector<Entry>& entries) {
 Store::Store(std::string folder, uint64_t limit)
     : m_named_folder(std::move(folder)), m_limit(limit != 0 ? limit : cache_size_limit()) {
   // SQLite keeps its locks per process, so a child must not inherit an open connection.
-  [[maybe_unused]] static const int registered = pthread_atfork(
-      close_all_before_fork, [] { stores_mutex.unlock(); }, [] { stores_mutex.unlock(); });
+  [[maybe_unused]] static const int registered =
+      pthread_atfork(close_all_before_fork, unlock_after_fork, unlock_after_fork);
   const std::lock_guard lock(stores_mutex);
   all_stores().stores.push_back(this);
 }
@@ -67,6 +86,7 @@ void Store::close_all_before_fork() {
       store->m_file->close();
     }
   }
+  gathering_mutex.lock();
 }
 
 bool Store::locate() {
@@ -144,47 +164,59 @@ template <typename Action> void Store::use_with(Entries entries, Action action) 
 }
 
 void Store::read(const std::string& scope, Entries entries) {
-  const std::lock_guard lock(stores_mutex);
-  use_with(entries, [scope](CacheFile& file, Entries own) { file.read(scope, own); });
+  if (const auto lock = lock_for(entries.size())) {
+    use_with(entries, [scope](CacheFile& file, Entries own) { file.read(scope, own); });
+  }
 }
 
 void Store::write(const std::string& scope, Entries entries) {
-  const std::lock_guard lock(stores_mutex);
-  write_now(scope, entries);
+  if (const auto lock = lock_for(entries.size())) {
+    write_now(scope, entries);
+  } else {
+    write_later(scope, entries);
+  }
 }
 
 void Store::write_now(const std::string& scope, Entries entries) {
-  use_with(entries, [scope, limit = m_limit](CacheFile& file, Entries own) {
+  use_with(entries, [scope, limit = m_limit.load()](CacheFile& file, Entries own) {
     file.write(scope, own, limit);
   });
 }
 
 void Store::count(const Counters& more) {
-  const std::lock_guard lock(stores_mutex);
-  m_gathered_counters += more;
-  if (m_gathered_rows == 0) {
+  std::unique_lock gathering(gathering_mutex);
+  m_gathered.counters += more;
+  const bool is_due = m_gathered.rows == 0;
+  gathering.unlock();
+  if (const auto lock = is_due ? lock_for(1) : std::unique_lock<std::timed_mutex>()) {
     write_gathered();
   }
 }
 
 void Store::write_later(const std::string& scope, Entries entries) {
-  const std::lock_guard lock(stores_mutex);
-  std::ranges::transform(entries, std::back_inserter(m_gathered[scope]),
+  std::unique_lock gathering(gathering_mutex);
+  std::ranges::transform(entries, std::back_inserter(m_gathered.by_scope[scope]),
                          [](const Entry* entry) { return *entry; });
-  m_gathered_rows += entries.size();
-  if (m_gathered_rows >= k_most_gathered_rows) {
+  m_gathered.rows += entries.size();
+  const bool is_due = m_gathered.rows >= k_most_gathered_rows;
+  gathering.unlock();
+  if (is_due && stores_mutex.try_lock()) {
+    const std::lock_guard lock(stores_mutex, std::adopt_lock);
     write_gathered();
   }
 }
 
 void Store::write_gathered() {
-  for (auto& [scope, entries] : std::exchange(m_gathered, {})) {
+  std::unique_lock gathering(gathering_mutex);
+  Gathered gathered = std::exchange(m_gathered, {});
+  gathering.unlock();
+  for (auto& [scope, entries] : gathered.by_scope) {
     write_now(scope, pointers_to(entries));
   }
-  m_gathered_rows = 0;
-  if (const Counters more = std::exchange(m_gathered_counters, {}); more != Counters()) {
-    use(k_patience_for_cache * 2,
-        [more](const CacheFile& file) { return add_counters(file.folder(), more); });
+  if (gathered.counters != Counters()) {
+    use(k_patience_for_cache * 2, [more = gathered.counters](const CacheFile& file) {
+      return add_counters(file.folder(), more);
+    });
   }
 }
 
@@ -210,12 +242,16 @@ std::string Store::folder() {
 }
 
 std::string Store::folder_for_locks() {
-  const std::lock_guard lock(stores_mutex);
-  return locate() && !m_location.could_stall ? m_location.folder : "";
+  const auto lock = lock_for(1);
+  return lock && locate() && !m_location.could_stall ? m_location.folder : "";
 }
 
 api::CacheState Store::report(bool reads_all) {
-  const std::lock_guard lock(stores_mutex);
+  const auto lock = lock_for(reads_all ? SIZE_MAX : 1);
+  if (!lock) {
+    const std::lock_guard gathering(gathering_mutex);
+    return m_last_report;
+  }
   write_gathered();
   auto report = use(reads_all ? FileTimeLimit::current() : k_patience_for_cache,
                     [reads_all](CacheFile& file) { return file.report(reads_all); });
@@ -230,24 +266,21 @@ api::CacheState Store::report(bool reads_all) {
   if (!m_location.note.empty()) {
     report->notes.push_back(m_location.note);
   }
-  return *report;
+  const std::lock_guard gathering(gathering_mutex);
+  return m_last_report = *report;
 }
 
 uint64_t Store::prune(Duration age, uint64_t size) {
   const std::lock_guard lock(stores_mutex);
   write_gathered();
   const auto removed =
-      use(FileTimeLimit::current(),
-          [age, size = std::min(size, m_limit)](CacheFile& file) { return file.prune(age, size); });
+      use(FileTimeLimit::current(), [age, size = std::min(size, m_limit.load())](CacheFile& file) {
+        return file.prune(age, size);
+      });
   if (!removed) {
     throw Error(CAPS_SYSTEM_ERROR, "cannot change the cache: {}", m_problem);
   }
   return *removed;
-}
-
-void Store::set_limit(uint64_t limit) {
-  const std::lock_guard lock(stores_mutex);
-  m_limit = limit;
 }
 
 } // namespace libcaps

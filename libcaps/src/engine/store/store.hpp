@@ -6,6 +6,7 @@
 #include "engine/store/cache_file.hpp"
 #include "engine/store/location.hpp"
 
+#include <atomic>
 #include <map>
 
 namespace libcaps {
@@ -37,16 +38,23 @@ public:
   std::string folder();
   std::string folder_for_locks();
 
-  // With `reads_all` it also checks the whole file, and counts its answers and scopes.
+  // With `reads_all` it also checks the whole file, and counts its answers and scopes. Without,
+  // it repeats its last report rather than wait for a large write.
   api::CacheState report(bool reads_all = true);
 
   // Removes the answers not used for `age`, then the least recently used down to `size` bytes, and
   // counts them. Throws if it cannot.
   uint64_t prune(Duration age, uint64_t size);
 
-  void set_limit(uint64_t limit);
+  void set_limit(uint64_t limit) { m_limit = limit; }
 
 private:
+  struct Gathered {
+    std::map<std::string, std::vector<Entry>> by_scope;
+    size_t rows = 0;
+    Counters counters;
+  };
+
   bool locate();
   template <typename Action> auto use(Duration patience, Action action);
   template <typename Action> void use_with(Entries entries, Action action);
@@ -56,13 +64,12 @@ private:
   static void close_all_before_fork();
 
   std::string m_named_folder;
-  uint64_t m_limit;
+  std::atomic<uint64_t> m_limit;
   CacheLocation m_location;
-  std::string m_problem;                                // why it is out of use
-  std::unique_ptr<CacheFile> m_file;                    // set once the folder is ready
-  std::map<std::string, std::vector<Entry>> m_gathered; // by scope
-  size_t m_gathered_rows = 0;
-  Counters m_gathered_counters;
+  std::string m_problem;             // why it is out of use
+  std::unique_ptr<CacheFile> m_file; // set once the folder is ready
+  Gathered m_gathered;
+  api::CacheState m_last_report;
 };
 
 } // namespace libcaps
