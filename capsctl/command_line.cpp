@@ -4,8 +4,8 @@
 #include "config.hpp"
 #include "help.hpp"
 #include "output.hpp"
-#include "support/file.hpp"
 #include "support/lists.hpp"
+#include "support/stall.hpp"
 
 #include <algorithm>
 #include <getopt.h>
@@ -45,11 +45,21 @@ Strings::iterator find_command_word(Strings& words, const Arguments& common) {
   return word;
 }
 
+// This is only for a hint, so a working folder that has stalled is passed by.
+bool is_known_file(const std::string& path) {
+  const FileTimeLimit limit(Duration(200));
+  const Result<int> error = attempt([&path] {
+    file_status(folder_of(path)); // the same for most lines, so a stall is waited for once
+    return access_error(path, F_OK);
+  });
+  return error.error() == nullptr && error.value() == 0;
+}
+
 // A file's name among the lines would only be rejected as an instruction. This is no part of the
 // query, since the daemon must not look at a client's paths.
 void refuse_file_as_line(const std::string& line) {
   const std::string_view first_word = std::string_view(line).substr(0, line.find(' '));
-  if (line == "-" || (!is_listed_mnemonic(first_word) && access_error(line, F_OK) == 0)) {
+  if (line == "-" || (!is_listed_mnemonic(first_word) && is_known_file(line))) {
     throw Error(CAPS_BAD_INPUT, "{} is a file, not an instruction; give it as --file {}",
                 quote(line), printable(shell_quoted(line)));
   }

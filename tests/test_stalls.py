@@ -94,6 +94,19 @@ def test_a_stalled_cache_home_or_socket_is_passed_by(mount, keeps_attributes):
     assert cache["answers"] == 2 and cache["path"].startswith(str(home.path))
 
 
+def test_a_stalled_working_folder_costs_no_answer_that_does_not_need_it(mount, monkeypatch):
+    home = mount()
+    monkeypatch.chdir(home.path)
+    commands = [
+        ["get", "gfx90a", "HasMFMA", "--toolchain", "clang-22"],
+        ["has", "gfx90a", "__builtin_amdgcn_sdot4"],
+        ["asm", "gfx90a", *(f"v_bogus_{number}" for number in range(200))],
+    ]
+    with home.stalled():
+        outcomes = in_parallel([(words, {}) for words in commands])
+    assert [outcome[1:] for outcome in outcomes] == [("", 0), ("", 0), ("", 1)]
+
+
 @pytest.mark.unsanitized
 def test_an_open_handle_outlasts_a_stall_of_its_cache(libcaps, mount, monkeypatch):
     home = mount()

@@ -10,6 +10,7 @@
 
 #include <algorithm>
 #include <future>
+#include <unistd.h>
 
 namespace libcaps {
 namespace {
@@ -61,6 +62,11 @@ JobRunner::JobRunner(const std::string& path, std::string_view fingerprint)
     : m_toolchain(identify_toolchain(path)), m_is_unknown_probe(k_probes.size()) {
   if (m_toolchain.fingerprint != fingerprint) {
     throw toolchain_changed(m_toolchain);
+  }
+  // clang looks at the working folder, which may have stalled. A job that needs it names it, and a
+  // wrapper may choose its compiler by it.
+  if (!m_toolchain.may_be_wrapper()) {
+    std::ignore = chdir("/");
   }
   if (backend() != Backend::executable) {
     m_library = backend() == Backend::comgr ? load_comgr(m_toolchain.path)
