@@ -37,6 +37,13 @@ FolderEntry named_entry(const std::string& path, const Reader::Answer& answer) {
   return answer.entries[0];
 }
 
+void check_walked(size_t count, const std::string& folder) {
+  if (count > k_most_walked) {
+    throw error_in_file(folder, CAPS_NOT_KNOWN,
+                        fmt::format("it is past the limit of {} files in all", k_most_walked));
+  }
+}
+
 } // namespace
 
 void Collection::add_failure(const std::string& path, const Error& error, bool is_named) {
@@ -124,10 +131,7 @@ void Collection::walk(std::vector<FolderEntry> entries) {
         add_failure(to_list[index].path, *answer.error, false);
       }
       count += answer.entries.size();
-      if (count > k_most_walked) {
-        throw error_in_file(to_list[index].path, CAPS_NOT_KNOWN,
-                            fmt::format("it is past the limit of {} files in all", k_most_walked));
-      }
+      check_walked(count, to_list[index].path);
       for (FolderEntry& entry : answer.entries) {
         (entry.is_link ? links : entries).push_back(std::move(entry));
       }
