@@ -77,7 +77,7 @@ BENCHMARK(key_lookup);
 BENCHMARK(occupancy);
 BENCHMARK_CAPTURE(try_assemble, new, true)->UseRealTime();
 BENCHMARK_CAPTURE(try_assemble, cached, false);
-BENCHMARK(operation);
+BENCHMARK(operation)->UseRealTime();
 
 } // namespace
 

@@ -144,8 +144,8 @@ def warm():
     for mode, env, goal in (("embedded", {}, 60), ("daemon", served, 200)):
         (theirs,) = processes(baseline("gfx942"))
         ours, empty = processes(get, [PROGRAMS / "empty"], runs=100, rounds=5, env=env)
-        faster(f"`capsctl get`, {mode}", ours, "gfx942 baseline", theirs, 25)
-        within("the same", ours, "an empty C program", empty, 2.5 if env else None)
+        faster(f"`capsctl get`, {mode}", ours, "gfx942 baseline", theirs, 25 if env else 30)
+        within("the same", ours, "an empty C program", empty, 2.5 if env else 1.8)
         firsts = run("sh", "-c", f"for n in $(seq 300); do {PROGRAMS}/first-lookup; done", env=env)
         ours = statistics.median(map(float, firsts.stdout.split()))
         faster(f"a process's first look-up in C, {mode}", ours, "gfx942 baseline", theirs, goal)
