@@ -1,5 +1,7 @@
 #include "calls.hpp"
 
+#include "support/lists.hpp"
+
 #include <algorithm>
 #include <sys/eventfd.h>
 
@@ -145,7 +147,7 @@ std::vector<uint64_t> Calls::callers_awaiting_heartbeat() const {
   std::vector<uint64_t> callers;
   for (const auto& [request, pending] : m_pending) {
     if (pending->wants_heartbeat) {
-      callers.insert(callers.end(), pending->callers.begin(), pending->callers.end());
+      append(callers, pending->callers);
     }
   }
   return callers;

@@ -5,6 +5,7 @@
 #include "engine/workers/dispatch.hpp"
 #include "model/compiler_answers.hpp"
 #include "support/hash.hpp"
+#include "support/lists.hpp"
 #include "toolchain/compiler.hpp"
 
 #include <algorithm>
@@ -111,7 +112,7 @@ public:
 
   void ask_worker(const Description& description) {
     std::vector<Entry*> entries = m_open;
-    entries.insert(entries.end(), m_uncacheable.begin(), m_uncacheable.end());
+    append(entries, m_uncacheable);
     if (entries.empty()) {
       return;
     }
@@ -122,11 +123,8 @@ public:
     if (!std::ranges::is_sorted(entries, {}, by_mode)) {
       std::ranges::sort(entries, {}, by_mode);
     }
-    std::vector<const Question*> questions;
-    questions.reserve(entries.size());
-    for (const Entry* entry : entries) {
-      questions.push_back(&m_questions[index_of(entry)]);
-    }
+    const auto questions =
+        transformed(entries, [this](const Entry* entry) { return &m_questions[index_of(entry)]; });
     if (description.is_self_contained && needs_content_scope()) {
       m_hashing.emplace(m_toolchain); // while the worker's first runs leave a processor idle
     }
@@ -325,13 +323,11 @@ Answers Session::work_out(const Description& described, std::vector<const Questi
   if (sets.empty()) {
     return put_to_worker(questions);
   }
-  Strings targets;
-  std::ranges::transform(sets, std::back_inserter(targets), &Question::target);
+  const Strings targets = transformed(sets, &Question::target);
   const Question table{Question::Kind::mnemonics};
   const std::vector<Question> parts =
       existence_questions(targets, candidates_in(ask({&table, 1})[0].value()).mnemonics);
-  std::vector<const Question*> pointers(parts.size());
-  std::ranges::transform(parts, pointers.begin(), [](const Question& part) { return &part; });
+  const auto pointers = transformed(parts, [](const Question& part) { return &part; });
   const Answers of_sets = joined_by_target(put_to_worker(pointers), targets.size());
 
   const auto place = sets.begin() - questions.begin();

@@ -20,12 +20,6 @@ const char* status_name(caps_status status) {
   return index < k_status_names.size() ? k_status_names[index] : "Unknown";
 }
 
-caps_status status_named(std::string_view name) {
-  const auto* found = std::ranges::find(k_status_names, name);
-  return found == k_status_names.end() ? CAPS_SYSTEM_ERROR
-                                       : static_cast<caps_status>(found - k_status_names.begin());
-}
-
 void add_error(Errors& errors, const Error& error) {
   constexpr size_t most = 100;
   const auto is_same = [&](const Error& other) {

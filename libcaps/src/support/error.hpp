@@ -30,7 +30,6 @@ private:
 
 // The name of a status in JSON and Varlink, such as "UnsupportedTarget".
 const char* status_name(caps_status status);
-caps_status status_named(std::string_view name);
 
 // From 0 for success, by way of "no" and "asked wrongly", to 3 for "could not answer".
 constexpr int severity(caps_status status) {

@@ -140,9 +140,10 @@ struct stat status_or_none(const std::string& path) {
   return stat(path.c_str(), &status) == 0 ? status : decltype(status){};
 }
 
-// Looking into these asks no server. /dev/fd and /proc/self also need the caller's descriptors.
+// Looking into these asks no server, and the test below cannot tell that.
 bool is_the_kernels(std::string_view path) {
-  return path.starts_with("/dev/") || path.starts_with("/proc/") || path.starts_with("/sys/");
+  return std::ranges::any_of(std::array{"/sys/", "/dev/kfd", "/dev/dri", "/proc/self/exe"},
+                             [path](const char* start) { return path.starts_with(start); });
 }
 
 bool is_limited_here() { return thread_file_limit && own_state == nullptr; }

@@ -79,11 +79,9 @@ private:
 template <typename Work>
 auto on_file_thread(Duration limit, Work work,
                     FileThread::Descriptors descriptors = FileThread::Descriptors::own) {
-  const auto result = std::make_shared<std::optional<decltype(work())>>();
-  FileThread(
-      limit, [result, work = std::move(work)] { result->emplace(work()); }, descriptors)
-      .wait();
-  return std::move(result->value());
+  const auto result = std::make_shared<decltype(work())>();
+  FileThread(limit, [result, work = std::move(work)] { *result = work(); }, descriptors).wait();
+  return std::move(*result);
 }
 
 // The result of `call(path)`, within the caller's FileTimeLimit.

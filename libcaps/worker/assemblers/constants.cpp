@@ -89,7 +89,7 @@ public:
 
 private:
   // A generic target stands for chips that may differ in these sizes, and LLVM gives the smallest.
-  [[nodiscard]] bool is_generic() const { return m_mode.target.processor.ends_with("-generic"); }
+  [[nodiscard]] bool is_generic() const { return libcaps::is_generic(m_mode.target); }
 
   [[nodiscard]] bool is_before_gfx11() const {
     return precedes(m_mode.target.processor, "gfx11-generic");

@@ -1,6 +1,7 @@
 #include "assemblers/source_files.hpp"
 
 #include "assemblers/object.hpp"
+#include "support/lists.hpp"
 
 #include <algorithm>
 #include <fcntl.h>
@@ -87,7 +88,7 @@ SourceFiles::SourceFiles(std::string_view text, const AssemblerOptions& options)
 // The assembler's own order comes first, so that a file which it would find is never passed over.
 std::string SourceFiles::find(std::string_view name, const File& includer) const {
   Strings folders{""};
-  folders.insert(folders.end(), m_options.include_folders.begin(), m_options.include_folders.end());
+  append(folders, m_options.include_folders);
   folders.push_back(folder_of(includer.path));
   for (const std::string& folder : folders) {
     const std::filesystem::path path = std::filesystem::path(folder) / name;

@@ -29,7 +29,7 @@ std::set<std::string_view> kernels_in(std::string_view object) {
   std::set<std::string_view> names;
   for (size_t at = 0; (at = object.find(k_kernel_prefix, at)) != std::string_view::npos; ++at) {
     const std::string_view rest = object.substr(at);
-    const std::string_view name(rest.begin(), std::ranges::find_if_not(rest, is_word_character));
+    const std::string_view name = leading_word(rest);
     if (rest.substr(name.size()).starts_with(".kd")) {
       names.insert(name);
     }
@@ -143,7 +143,7 @@ private:
     CallBatch rest;
     for (const size_t index : batch) {
       if (refused.contains(m_calls[index]->name)) {
-        settle(index, Outcome::front_end);
+        give_verdict(index, Outcome::front_end);
       } else {
         rest.push_back(index);
       }
@@ -200,7 +200,8 @@ private:
     }
     m_has_made_object = true;
     for (const size_t index : batch) {
-      settle(index, Outcome::object, "", immediate != 0 ? m_calls[index]->source(immediate) : "");
+      give_verdict(index, Outcome::object, "",
+                   immediate != 0 ? m_calls[index]->source(immediate) : "");
     }
   }
 
@@ -249,7 +250,7 @@ private:
     }
     if (is_back_end) {
       m_has_refused = true;
-      settle(index, Outcome::back_end, back_end_words(run.objection()));
+      give_verdict(index, Outcome::back_end, back_end_words(run.objection()));
     } else {
       m_verdicts[index] = m_clang.failure(
           fmt::format(
@@ -260,7 +261,8 @@ private:
     }
   }
 
-  void settle(size_t index, Outcome outcome, std::string message = "", std::string source = "") {
+  void give_verdict(size_t index, Outcome outcome, std::string message = "",
+                    std::string source = "") {
     const std::optional<Signature>& signature = m_calls[index]->signature;
     m_verdicts[index] = BuiltinVerdict{outcome, signature ? signature->text() : "",
                                        std::move(message), std::move(source)};

@@ -1,6 +1,7 @@
 #include "compilers/clang.hpp"
 
 #include "compilers/outputs.hpp"
+#include "support/lists.hpp"
 #include "support/process.hpp"
 #include "support/scope_exit.hpp"
 
@@ -198,7 +199,7 @@ bool is_gpu_object(std::string_view bytes) {
 }
 
 Strings operator+(Strings words, const Strings& more) {
-  words.insert(words.end(), more.begin(), more.end());
+  append(words, more);
   return words;
 }
 

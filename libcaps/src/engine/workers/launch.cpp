@@ -3,6 +3,7 @@
 #include "catalogue/tables.hpp"
 #include "config.hpp"
 #include "support/error.hpp"
+#include "support/lists.hpp"
 
 #include <climits>
 #include <dlfcn.h>
@@ -42,11 +43,11 @@ std::string worker_path() {
 std::unique_ptr<Child> launch_program(const std::string& path, const Strings& arguments,
                                       const Strings& variables) {
   Strings command{path, std::string(k_catalogue_hash)};
-  command.insert(command.end(), arguments.begin(), arguments.end());
+  append(command, arguments);
   const std::string search_path = environment("PATH"); // for wrapper scripts
   Strings clean{"CLANG_NO_DEFAULT_CONFIG=1", "AMD_COMGR_CACHE=0", "TMPDIR=" + temporary_folder(),
                 "PATH=" + (search_path.empty() ? "/usr/bin:/bin" : search_path)};
-  clean.insert(clean.end(), variables.begin(), variables.end());
+  append(clean, variables);
   return std::make_unique<Child>(command, clean);
 }
 

@@ -16,11 +16,7 @@ Error as_found(const Error& error, bool is_named) {
 void refuse_own_pipe(const std::string& path) {
   const bool is_descriptor =
       path == "/dev/stdin" || path.starts_with("/dev/fd/") || path.starts_with("/proc/self/fd/");
-  // file_status() by itself takes /dev and /proc never to stall, but a descriptor may lead
-  // anywhere.
-  const auto is_pipe = [path] { return S_ISFIFO(file_status(path).st_mode); };
-  if (is_descriptor &&
-      on_file_thread(FileTimeLimit::current(), is_pipe, FileThread::Descriptors::shared)) {
+  if (is_descriptor && S_ISFIFO(file_status(path).st_mode)) {
     throw error_in_file(path, CAPS_BAD_INPUT, "a pipe cannot be read; save it to a file first");
   }
 }
