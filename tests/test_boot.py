@@ -17,7 +17,8 @@ PACKAGES = "libcaps0 libcaps-dev capsctl capsd python3-libcaps"
 SOCKET = "/run/capsd/capsd.sock"
 PASSWORD = "two words#"
 ADMINS_FILES = ["/etc/caps-fleet.conf", "/etc/caps-fleet.password", "/etc/capsd.json"]
-OUR_FILES = "find / /run -xdev -ipath '*caps*' -not -path '/home/*' -not -path '/tmp/*'"
+# Users' own caches are theirs to keep.
+OUR_FILES = "find / /run -xdev -ipath '*caps*' | grep -vE '^/(home|root|tmp)/'"
 MANUALS_STEPS = [
     " ".join(step.split())
     for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
