@@ -8,6 +8,7 @@ import sys
 
 import pytest
 from harness import BUILD, ROOT, result, run
+from readme import check_each_stage
 from sysroots import MI300X, make_sysroot
 
 pytestmark = pytest.mark.packaging
@@ -78,16 +79,8 @@ def test_the_manuals_commands_run_and_its_links_lead_somewhere(page, tmp_path):
             (tmp_path / block.split()[1]).write_text(block)
 
 
-def test_the_readmes_commands_print_what_it_shows(tmp_path):
-    (tmp_path / "kernel.cl").write_text("kernel void scale() {}")
-    flags = "-target amdgcn-amd-amdhsa -mcpu=gfx1030 -nogpulib kernel.cl -o kernels.hsaco"
-    run("clang-22", *flags.split(), check=True)
-    env = {"CAPS_SYSROOT": make_sysroot(tmp_path / "host", MI300X)}
-    block = (ROOT / "README.md").read_text().split("```console\n")[1].split("```")[0]
-    steps = re.findall(r"^\$ (capsctl .*)\n((?:[^$].*\n)*)", block, re.M)
-    assert len(steps) == 5
-    for command, shown in steps:
-        assert run("sh", "-c", command, env=env).stdout == shown
+def test_the_readmes_commands_print_what_it_shows(prefix):
+    check_each_stage(prefix / "bin")
 
 
 def test_the_man_page_and_the_completions_know_every_command(prefix):

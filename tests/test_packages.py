@@ -6,6 +6,7 @@ import sys
 
 import pytest
 from harness import CAPSCTL, ROOT, run
+from readme import check_each_stage
 
 pytestmark = pytest.mark.packaging
 
@@ -75,10 +76,7 @@ def test_pip_install(checkout, tmp_path):
     run(*pip, "install", *offline, wheel, check=True)
     shutil.rmtree(checkout)
     assert run("venv/bin/python", "-c", MAIN_JOB, check=True).stdout == "1\n"
-    assert (
-        run("venv/bin/capsctl", "get", "gfx942", "HasMFMA", "--no-cache", check=True).stdout
-        == "1\n"
-    )
+    check_each_stage(tmp_path / "venv/bin")
     version = wheel.name.split("-")[1]
     assert run("venv/bin/capsctl", "--version", check=True).stdout == f"capsctl {version}\n"
     (installed,) = tmp_path.glob("venv/lib/*/site-packages/libcaps")
