@@ -52,6 +52,10 @@ def test_a_stalled_path_that_is_needed_is_an_error_that_names_it(mount, keeps_at
         (["diff", baseline, LIBLLVM[22]], {}, baseline),
         (["asm", "gfx90a", "--file", baseline], {}, baseline),
         (["inspect", baseline], {}, baseline),
+        (["fleet", "--redis", files.path / "socket"], {}, files.path),
+        (["asm", "gfx90a", f'.include "{baseline}"'], {}, baseline),
+        (["asm", "gfx90a", '.include "a.inc"', "-I", files.path], {}, files.path),
+        (["flags", "gfx90a", "--", "-O1"], {"TMPDIR": files.path}, files.path),
         (["toolchains"], {"CONDA_PREFIX": files.path}, files.path),
     ]
     with libraries.stalled(), files.stalled():

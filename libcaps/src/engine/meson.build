@@ -20,4 +20,5 @@ engine_sources = files(
   'workers/dispatch.cpp',
   'workers/launch.cpp',
   'workers/pool.cpp',
+  'workers/stalled_input.cpp',
 )

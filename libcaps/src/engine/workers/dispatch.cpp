@@ -1,5 +1,6 @@
 #include "engine/workers/dispatch.hpp"
 
+#include "engine/workers/stalled_input.hpp"
 #include "support/scope_exit.hpp"
 #include "support/scratch.hpp"
 
@@ -156,6 +157,11 @@ private:
   }
 
   void handle_lost_worker(Task& task, Transfer state, const std::string& ending) const {
+    if (auto stalled =
+            state == Transfer::timed_out ? find_stalled_input(task.first()) : std::nullopt) {
+      task.outcome.emplace(std::move(*stalled));
+      return;
+    }
     if (m_toolchain.backend == Backend::comgr || task.first().is_for_compiler()) {
       sweep_scratch_folders(temporary_folder());
     }
