@@ -59,6 +59,12 @@ def test_filters(farm):
     assert "2 x gfx942" in capsctl("fleet").stdout
 
 
+def test_an_option_that_would_be_ignored_is_refused(redis):
+    assert "for publish" in capsctl("fleet", "--host", "old", status=2).stderr
+    assert "not for publish" in capsctl("fleet", "publish", "--drift", status=2).stderr
+    assert "no password" in capsctl("fleet", "--password-file", "/dev/null", status=2).stderr
+
+
 def test_quiet_hosts_are_marked(farm):
     assert [host["quiet"] for host in result("fleet")["hosts"]] == [False, False, True]
     assert "quiet" in capsctl("fleet").stdout.splitlines()[3]

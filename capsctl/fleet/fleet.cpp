@@ -5,14 +5,21 @@
 namespace capsctl {
 
 Partial<api::FleetResult> run_fleet(Context& context, const api::FleetRequest& request) {
-  if (request.action == "publish" && !request.runs.empty()) {
-    throw Error(CAPS_BAD_INPUT, "--runs is for listing hosts, not for publish");
+  const bool publishes = request.action == "publish";
+  if (publishes && (request.target || !request.with.empty() || !request.device.empty() ||
+                    request.drift || !request.runs.empty())) {
+    throw Error(
+        CAPS_BAD_INPUT,
+        "--target, --with, --device, --drift and --runs are for listing hosts, not for publish");
+  }
+  if (!publishes && (request.host || request.expire)) {
+    throw Error(CAPS_BAD_INPUT, "--host and --expire are for publish, not for listing hosts");
   }
   if (request.no_follow && request.runs.empty()) {
     throw Error(CAPS_BAD_INPUT, "--no-follow needs --runs");
   }
   Redis redis(redis_settings(request));
-  if (request.action == "publish") {
+  if (publishes) {
     return {{{publish_host(redis, context, request)}}};
   }
   return report_fleet(redis, context, request);

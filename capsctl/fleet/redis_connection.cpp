@@ -1,6 +1,7 @@
 #include "fleet/redis_connection.hpp"
 
 #include "fleet/curl.hpp"
+#include "support/stall.hpp"
 
 #include <csignal>
 #include <hiredis.h>
@@ -73,6 +74,10 @@ RedisConnection::RedisConnection(const RedisSettings& settings, RedisAddress add
     : m_settings(settings), m_address(std::move(address)),
       m_curl(nullptr, curl().curl_easy_cleanup), m_reader(redisReaderCreate(), redisReaderFree) {
   (void)signal(SIGPIPE, SIG_IGN); // OpenSSL uses write()
+  if (m_address.is_socket()) {    // connecting would wait for ever on a stalled folder
+    const FileTimeLimit limit(settings.time_limit);
+    file_status(m_address.host);
+  }
   int code = connect(m_address.host);
   // A cluster names its nodes by IP address, and they often share a certificate for its own name.
   if (code == CURLE_PEER_FAILED_VERIFICATION && m_address.host != settings.address.host) {
@@ -81,8 +86,12 @@ RedisConnection::RedisConnection(const RedisSettings& settings, RedisAddress add
   // Newer releases of libcurl call a key that does not fit its certificate a bad argument.
   if (code == CURLE_SSL_CERTPROBLEM || code == CURLE_SSL_CACERT_BADFILE ||
       (code == CURLE_BAD_FUNCTION_ARGUMENT && !settings.certificate.empty())) {
-    throw Error(CAPS_BAD_INPUT, "a certificate or key for Redis cannot be used: {}",
-                reason_for(code));
+    throw Error(CAPS_BAD_INPUT, "a certificate or key for Redis cannot be used: {}{}",
+                reason_for(code),
+                contains(reason_for(code), "key")
+                    ? "; the key must be the certificate's own, with no passphrase, and in "
+                      "--key-file unless --cert-file holds it"
+                    : "");
   }
   if (code != CURLE_OK) {
     throw Error(code == CURLE_OPERATION_TIMEDOUT ? CAPS_TIMEOUT : CAPS_SYSTEM_ERROR,

@@ -78,8 +78,7 @@ std::string read_secret(const std::optional<std::string>& option, const char* va
   }
   const std::string folder = environment("CREDENTIALS_DIRECTORY");
   const std::string path = fmt::format("{}/{}", folder, credential);
-  const std::string text =
-      !folder.empty() && access(path.c_str(), F_OK) == 0 ? read_input(path) : "";
+  const std::string text = !folder.empty() && access_error(path, F_OK) == 0 ? read_input(path) : "";
   return text.find_first_not_of("\r\n") == std::string::npos ? "" : text;
 }
 
@@ -89,6 +88,9 @@ void read_login(const api::FleetRequest& options, bool is_user_alone, RedisSetti
     const std::string text =
         read_secret(options.password_file, "CAPS_REDIS_PASSWORD_FILE", "redis-password");
     const auto lines = split(without_byte_order_mark(text), "\r\n");
+    if (options.password_file && lines.empty()) {
+      throw Error(CAPS_BAD_INPUT, "{} holds no password", quote(*options.password_file));
+    }
     settings.password = lines.empty() ? "" : lines[0];
   }
   // redis-cli takes redis://WORD@HOST for a password.
@@ -175,8 +177,9 @@ RedisSettings redis_settings(const api::FleetRequest& options) {
   bool is_user_alone = false;
   if (contains(text, "://")) {
     is_user_alone = !read_url(text, settings);
-  } else if (text.starts_with('/') && !text.starts_with("//")) {
-    settings.address.host = text;
+  } else if ((text.starts_with('/') && !text.starts_with("//")) || text.starts_with("./") ||
+             (text.ends_with(".sock") && !contains(text, "@"))) {
+    settings.address.host = absolute_path(text);
   } else if (const auto address = RedisAddress::parse(text)) {
     settings.address = *address;
   } else {
