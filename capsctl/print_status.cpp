@@ -2,6 +2,8 @@
 #include "printers.hpp"
 #include "shown.hpp"
 
+#include <algorithm>
+
 namespace capsctl {
 namespace {
 
@@ -9,6 +11,8 @@ void print_metric(const char* name, const char* type, const char* help, int64_t 
   print(fmt::format("# HELP libcaps_{0} {1}\n# TYPE libcaps_{0} {2}\nlibcaps_{0} {3}\n", name, help,
                     type, value));
 }
+
+bool is_about_daemon(const std::string& problem) { return problem.starts_with("the daemon at "); }
 
 void print_prometheus(const api::StatusResult& status) {
   const api::Counters& counters = status.counters;
@@ -19,6 +23,10 @@ void print_prometheus(const api::StatusResult& status) {
                std::ssize(status.problems));
   print_metric("notes", "gauge", "Notes of `capsctl status`, which are no faults.",
                std::ssize(status.notes));
+  // With the caller's counters in its place, a daemon's rates would jump while it is stalled.
+  if (!status.daemon && std::ranges::any_of(status.problems, is_about_daemon)) {
+    return;
+  }
   print_metric("hits_total", "counter", "Questions answered from a cache.", counters.hits);
   print_metric("misses_total", "counter", "Questions put to an assembler.", counters.misses);
   print_metric("failures_total", "counter", "Questions that an assembler could not answer.",
@@ -69,7 +77,8 @@ void print_status(const api::StatusResult& result, const api::StatusRequest& req
     print_line("daemon       {}: capsd {}, pid {}, {} toolchains, {} workers", shown(result.socket),
                daemon->version, daemon->pid, daemon->toolchains.size(), daemon->workers);
   } else {
-    print_line("daemon       {}", result.socket ? "none at " + *result.socket : "turned off");
+    print_line("daemon       {}",
+               result.socket ? "none answers at " + *result.socket : "turned off");
   }
   if (result.cache) {
     print_store(*result.cache);

@@ -8,6 +8,7 @@
 #include "support/stall.hpp"
 #include "warming.hpp"
 
+#include <algorithm>
 #include <csignal>
 #include <systemd/sd-daemon.h>
 #include <systemd/sd-event.h>
@@ -20,6 +21,7 @@ using namespace std::chrono_literals;
 constexpr Duration k_heartbeat_interval = 100ms;
 constexpr Duration k_pause_before_idle_check = 1s;
 constexpr Duration k_file_limit_at_start = 500ms;
+constexpr Duration k_file_limit_on_loop = 200ms; // clients wait for 400
 constexpr Duration k_grace_for_slow_readers = 1s;
 
 void require(int result, const char* step) {
@@ -141,6 +143,7 @@ private:
   void reload() {
     sd_notify(0, "RELOADING=1");
     try {
+      const FileTimeLimit limit(k_file_limit_on_loop);
       const Settings fresh = load_settings(m_command_line);
       if (fresh.socket != m_settings.socket || fresh.cache_folder != m_settings.cache_folder) {
         log(Level::warning, "a new socket or cacheDir takes a restart");
@@ -153,8 +156,10 @@ private:
       }
       m_upkeep.refresh_soon();
       wake_by(Clock::now()); // idleSeconds may have changed
+      m_service.set_problem("");
       log(Level::info, "reloaded");
     } catch (const Error& error) {
+      m_service.set_problem(fmt::format("the settings were not reloaded: {}", error.what()));
       log(Level::error, fmt::format("not reloaded: {}", error.what()));
     }
     sd_notify(0, "READY=1");

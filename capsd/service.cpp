@@ -177,6 +177,9 @@ private:
       status.toolchains.push_back({session->toolchain().path, session->toolchain().fingerprint});
     }
     std::ranges::transform(served.errors, std::back_inserter(status.problems), &Error::what);
+    if (const std::lock_guard lock(m_service.m_problem_mutex); !m_service.m_problem.empty()) {
+      status.problems.push_back(m_service.m_problem);
+    }
     return status;
   }
 
@@ -186,7 +189,7 @@ private:
 };
 
 std::optional<bool> Reply::still_holds() const {
-  for (const auto& session : *depends_on) {
+  for (const auto& session : items_of(depends_on)) {
     if (const auto unchanged = session->toolchain().watched.unchanged_if_local();
         unchanged != true) {
       return unchanged;
@@ -197,6 +200,11 @@ std::optional<bool> Reply::still_holds() const {
 
 Reply refusal(const std::string& message) {
   return {error_reply(CAPS_BAD_INPUT, message) + '\0', true};
+}
+
+void Service::set_problem(std::string problem) {
+  const std::lock_guard lock(m_problem_mutex);
+  m_problem = std::move(problem);
 }
 
 std::optional<Reply> Service::answer(std::string_view request, bool may_wait,

@@ -34,11 +34,14 @@ public:
   // What the event loop alone knows, for Status.
   std::atomic<size_t> connections = 0;
   std::atomic<uint64_t> repeated_replies = 0;
+  void set_problem(std::string problem);
 
 private:
   class Call;
 
   ServedToolchains& m_toolchains;
+  std::mutex m_problem_mutex;
+  std::string m_problem;
 };
 
 } // namespace capsd

@@ -2,11 +2,13 @@
 
 import json
 import os
+import signal
 import socket
+import sqlite3
 import threading
 
 import pytest
-from harness import LIBLLVM, capsctl, get, result, script
+from harness import LIBLLVM, capsctl, get, result, script, wait_until
 
 
 @pytest.mark.parametrize("toolchain", ["/bin/false", "/bin/true", "/no/such/clang"])
@@ -41,6 +43,30 @@ def test_what_is_merely_uncached_is_a_note(tmp_path):
     status = result("status", "--toolchain", wrapper)
     assert status["problems"] == [] and "not cached" in status["notes"][0]
     assert "\nnote " in capsctl("status", "--toolchain", wrapper).stdout
+
+
+def test_a_locked_cache_is_a_problem_and_a_cleared_one_is_none(tmp_path):
+    assert get("gfx942", "HasMFMA") == 1
+    database = sqlite3.connect(tmp_path / "cache/caps.db", isolation_level=None)
+    database.execute("BEGIN EXCLUSIVE")
+    assert "locked" in result("status", status=1)["problems"][0]
+    assert get("gfx90a", "HasMFMA") == 1
+    database.close()
+    assert "failed" in result("status", status=1)["problems"][0]
+    capsctl("cache", "clear")
+    assert result("status")["problems"] == []
+
+
+def test_a_failed_reload_is_a_problem_and_a_frozen_daemon_has_no_counters(daemon):
+    for config, status in (("{broken", 1), (daemon.config.read_text(), 0)):
+        daemon.config.write_text(config)
+        daemon.process.send_signal(signal.SIGHUP)
+        wait_until(lambda: bool(daemon.connect().call("Status")["problems"]) == bool(status))
+        assert ("not reloaded" in capsctl("status", status=status).stdout) == bool(status)
+    daemon.process.send_signal(signal.SIGSTOP)
+    metrics = capsctl("status", "--prometheus").stdout
+    daemon.process.send_signal(signal.SIGCONT)
+    assert "libcaps_problems 1" in metrics and "hits_total" not in metrics
 
 
 def test_a_snapshot_is_a_note(tmp_path):

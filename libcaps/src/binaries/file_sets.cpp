@@ -163,13 +163,13 @@ void add_absent_files(FileSet& set, const FilesByProcessor& files) {
             lazy + ".dat");
     require(has_code("Kernels.so-000-" + processor), "Kernels.so-000-" + processor + ".hsaco");
     require(!has_extops || has_code("extop_" + processor), "extop_" + processor + ".co");
-    if (const auto index = by_name.find(lazy + ".dat"); index != by_name.end()) {
-      for (const std::string& name : index->second->placeholders) {
-        const std::string own =
-            contains(name, processor) ? name : fmt::format("{}_{}", name, processor);
-        require(by_name.contains(name + ".dat"), name + ".dat");
-        require(has_code(name) || has_code(own), own + (own == name ? ".co" : ".hsaco"));
-      }
+    const auto index = by_name.find(lazy + ".dat");
+    for (const std::string& name :
+         index != by_name.end() ? index->second->placeholders : Strings()) {
+      const std::string own =
+          contains(name, processor) ? name : fmt::format("{}_{}", name, processor);
+      require(by_name.contains(name + ".dat"), name + ".dat");
+      require(has_code(name) || has_code(own), own + (own == name ? ".co" : ".hsaco"));
     }
   }
 }

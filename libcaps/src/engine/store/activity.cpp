@@ -80,7 +80,7 @@ bool add_counters(const std::string& folder, const Counters& more) {
 
 void note_trouble(const std::string& folder, std::string_view trouble) {
   update(folder, 50ms, [&](Activity& activity) {
-    activity.trouble_time = time(nullptr);
+    activity.trouble_time = trouble.empty() ? 0 : time(nullptr);
     activity.trouble = {};
     trouble.copy(activity.trouble.data(), activity.trouble.size() - 1);
   });

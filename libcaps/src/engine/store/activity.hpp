@@ -31,6 +31,7 @@ Activity read_activity(const std::string& folder);
 
 // Both do nothing if the file cannot be written. The first says whether it could be.
 bool add_counters(const std::string& folder, const Counters& more);
+// An empty text forgets the last.
 void note_trouble(const std::string& folder, std::string_view trouble);
 
 // A lock on one answer, so that others who want it wait and do not probe for it too. The kernel

@@ -247,6 +247,9 @@ api::CacheState CacheFile::report(bool reads_all) {
     check.reset();
     report.answers = database.number("SELECT count(*) FROM answers");
     report.scopes = database.number("SELECT count(DISTINCT scope) FROM answers");
+    if (database.is_locked()) {
+      report.problems.emplace_back("the cache is locked by another process");
+    }
   });
   const Activity activity = read_activity(m_folder);
 
@@ -285,6 +288,9 @@ uint64_t CacheFile::prune(Duration age, uint64_t size) {
   }
   if (!m_problem.empty()) {
     throw Error(CAPS_SYSTEM_ERROR, "{}: {}", path(), m_problem);
+  }
+  if (age == Duration::zero()) {
+    note_trouble(m_folder, "");
   }
   return static_cast<uint64_t>(removed);
 }

@@ -95,6 +95,11 @@ Statement& Database::prepare(const char* sql) {
   return m_statements.try_emplace(sql, m_connection.get(), sql).first->second;
 }
 
+bool Database::is_locked() {
+  return sqlite3_exec(m_connection.get(), "BEGIN IMMEDIATE; ROLLBACK", nullptr, nullptr, nullptr) ==
+         SQLITE_BUSY;
+}
+
 void Database::wipe() {
   sqlite3_db_config(m_connection.get(), SQLITE_DBCONFIG_RESET_DATABASE, 1, nullptr);
   execute("VACUUM");

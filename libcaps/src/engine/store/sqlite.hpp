@@ -68,6 +68,9 @@ public:
   // The first column of the first row.
   int64_t number(const char* sql);
 
+  // Whether another connection keeps it from writing for as long as it waits.
+  bool is_locked();
+
   // Makes it an empty database, however damaged it is, without disturbing others who have it open.
   void wipe();
 
