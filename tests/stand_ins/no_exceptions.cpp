@@ -3,7 +3,6 @@
 //
 // usage: no-exceptions SYSROOT
 #include <caps/caps.hpp>
-#include <iomanip>
 #include <iostream>
 
 namespace {
@@ -12,7 +11,7 @@ struct Writer {
   void operator()(caps::Value& value) { std::cout << value.json(); }
   void operator()(int64_t& number) { std::cout << number; }
   void operator()(bool& flag) { std::cout << std::boolalpha << flag; }
-  void operator()(std::string& text) { std::cout << std::quoted(text); }
+  void operator()(std::string& text) { std::cout << caps::detail::json_of(text); }
 
   void operator()(caps::Answer& answer) {
     const char* flag = answer == caps::Answer::yes ? "true" : "false";

@@ -112,7 +112,7 @@ bool Store::locate() {
 
 // The action's result, or nothing if the cache is out of use. The action must own all that it uses.
 // A file that could stall is open only while a FileThread uses it.
-template <typename Action> auto Store::use(Duration patience, Action action) {
+template <typename Action> auto Store::use(Duration patience, const Action& action) {
   std::optional<decltype(action(*m_file))> result;
   try {
     if (const auto stalled = all_stores().stalled_folder.lock()) {
@@ -139,7 +139,7 @@ template <typename Action> auto Store::use(Duration patience, Action action) {
 }
 
 // The same for an action on entries, of which a FileThread gets copies.
-template <typename Action> void Store::use_with(Entries entries, Action action) {
+template <typename Action> void Store::use_with(Entries entries, const Action& action) {
   if (!locate()) {
     return;
   }

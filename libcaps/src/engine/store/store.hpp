@@ -56,8 +56,8 @@ private:
   };
 
   bool locate();
-  template <typename Action> auto use(Duration patience, Action action);
-  template <typename Action> void use_with(Entries entries, Action action);
+  template <typename Action> auto use(Duration patience, const Action& action);
+  template <typename Action> void use_with(Entries entries, const Action& action);
   void write_now(const std::string& scope, Entries entries);
   void write_gathered();
 
