@@ -205,7 +205,11 @@ private:
 
 void run_daemon(const CommandLine& command_line) {
   const FileTimeLimit limit(k_file_limit);
-  Daemon(command_line).run();
+  if (command_line.only_checks) {
+    load_settings(command_line);
+  } else {
+    Daemon(command_line).run();
+  }
 }
 
 } // namespace capsd

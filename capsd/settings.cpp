@@ -79,6 +79,8 @@ CommandLine parse_command_line(int argc, char** argv) {
                  "Serve this toolchain, not all that are installed; the first is the default");
   app.add_option("--config", line.config_file,
                  fmt::format("Read this JSON file, not {}/capsd.json", k_config_folder));
+  app.add_flag("--check-config", line.only_checks,
+               "Exit at once, with 2 if the settings are wrong");
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

@@ -24,6 +24,7 @@ struct Settings {
 struct CommandLine {
   std::string config_file; // empty: the system's, which need not exist
   Settings given;
+  bool only_checks = false;
 };
 
 // Exits after --help and --version, and for wrong usage.

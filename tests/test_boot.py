@@ -390,8 +390,8 @@ def test_reload_returns_once_the_settings_are_in_force(host):
 def test_a_bad_file_leaves_the_old_settings_in_force(host, text):
     pid = host.pid()
     host.write("/etc/capsd.json", text)
-    host.run(manuals_step("reload capsd"))
-    assert "/etc/capsd.json" in host("journalctl --sync; systemctl status -n 5 capsd")
+    assert host.run(manuals_step("reload capsd")).status != 0
+    assert "/etc/capsd.json" in host("journalctl --sync; systemctl status capsd")
     host.assert_serves()
     host.configure(LIBLLVM[19])
     host(manuals_step("reload capsd"))

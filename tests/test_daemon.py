@@ -236,6 +236,12 @@ def test_a_bad_config_is_refused_with_the_cause(config, words, tmp_path):
     assert done.returncode in (2, 3) and words in done.stderr and not (tmp_path / "s").exists()
 
 
+def test_a_config_can_be_checked_without_starting(tmp_path):
+    for text, status in (('{"workers": 2}', 0), ('{"workers": 0}', 2)):
+        (tmp_path / "capsd.json").write_text(text)
+        assert run(CAPSD, "--check-config", "--config", "capsd.json").returncode == status
+
+
 def test_it_takes_over_no_live_socket_and_no_file(daemon, tmp_path):
     assert "another daemon" in run(CAPSD, "--socket", daemon.socket).stderr
     assert "not a socket" in run(CAPSD, "--socket", daemon.config).stderr
