@@ -51,7 +51,7 @@ struct Writer {
     const char* separator = "";
     std::cout << "{";
     for_each([&](const std::string& name, auto& member) {
-      std::cout << std::exchange(separator, ",") << std::quoted(name) << ":";
+      std::cout << std::exchange(separator, ",") << caps::detail::json_of(name) << ":";
       (*this)(member);
     });
     std::cout << "}";
