@@ -154,7 +154,8 @@ def test_the_tables_pass_their_audit(toolchain):
     audited = result("audit", "--toolchain", toolchain)
     assert audited["targets"] >= 24 and audited["differences"] == audited["staleErrors"] == []
     assert "v_fmac_f16" in [probe["key"] for probe in audited["deadProbes"]]
-    assert toolchain != COMGR or len(audited["knownErrors"]) == 5
+    if toolchain == COMGR:  # Debian 12's, or Debian 13's
+        assert len(audited["knownErrors"]) == {"2.4": 5, "2.6": 6}[audited["toolchain"]["version"]]
 
 
 @needs_llvm_23
