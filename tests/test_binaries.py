@@ -326,9 +326,11 @@ def test_link_loops_and_fifos_do_no_harm():
     assert "no device code" in capsctl("inspect", put("empty", b"")).stderr
 
 
-def test_a_pipe_is_refused_as_one():
+def test_a_pipe_or_a_descriptor_is_refused_as_one():
     done = run("bash", "-c", '"$0" inspect <(echo code)', CAPSCTL)
     assert done.returncode == 2 and "a pipe cannot be read" in done.stderr
+    done = run("bash", "-c", '"$0" inspect /dev/stdin <"$0"', CAPSCTL)
+    assert done.returncode == 2 and "the file's own path" in done.stderr
 
 
 def test_a_binary_that_ends_before_its_magic_is_cut():

@@ -13,17 +13,20 @@ Error as_found(const Error& error, bool is_named) {
 }
 
 // A path such as /dev/fd/63 means something else to the reader, which has descriptors of its own.
-void refuse_own_pipe(const std::string& path) {
+void refuse_descriptor(const std::string& path) {
   const bool is_descriptor =
       path == "/dev/stdin" || path.starts_with("/dev/fd/") || path.starts_with("/proc/self/fd/");
-  if (is_descriptor && S_ISFIFO(file_status(path).st_mode)) {
-    throw error_in_file(path, CAPS_BAD_INPUT, "a pipe cannot be read; save it to a file first");
+  if (is_descriptor) {
+    throw error_in_file(path, CAPS_BAD_INPUT,
+                        S_ISFIFO(file_status(path).st_mode)
+                            ? "a pipe cannot be read; save it to a file first"
+                            : "a descriptor cannot be read; give the file's own path");
   }
 }
 
 // Throws unless it is a file or a folder.
 FolderEntry named_entry(const std::string& path, const Reader::Answer& answer) {
-  refuse_own_pipe(path);
+  refuse_descriptor(path);
   if (answer.error) {
     throw Error(*answer.error);
   }
