@@ -22,6 +22,10 @@ add_project_arguments('-Wno-missing-field-initializers', '-ffunction-sections', 
   '-fvisibility=hidden', '-fvisibility-inlines-hidden', language: 'cpp')
 # Keeps C++ locales, which nothing here uses, out of the programs.
 add_project_arguments('-DFMT_STATIC_THOUSANDS_SEPARATOR=\',\'', language: 'cpp')
+# fmt 10's own format strings fail its check at compile time under newer clangs.
+if cpp.get_id() == 'clang' and dependency('fmt').version().startswith('10.')
+  add_project_arguments('-DFMT_CONSTEVAL=', language: 'cpp')
+endif
 
 # Loading libstdc++ takes longer than a cached answer does, and a host may have an older one.
 lean_link_args = ['-Wl,--gc-sections']
