@@ -100,13 +100,12 @@ def test_random_kills_cost_no_answer_and_leave_nothing(start_daemon, tmp_path, m
     assert "corrupt" not in str(result("cache", "stats")["problems"])
 
 
-def stall_at_random(mounts, end, lengths):
+def stall_at_random(mounts, is_over, lengths):
     generator = random.Random("stalls")
-    while time.monotonic() < end:
-        time.sleep(generator.uniform(0.1, 2))
-        lengths.append(max(0, min(generator.uniform(0.1, 9), end - time.monotonic())))
+    while not is_over.wait(generator.uniform(0.1, 2)):
+        lengths.append(generator.uniform(0.1, 9))
         with generator.choice(mounts).stalled():
-            time.sleep(lengths[-1])
+            is_over.wait(lengths[-1])
 
 
 @pytest.mark.unsanitized
@@ -138,15 +137,20 @@ def test_a_soak_of_stalls_and_kills(libcaps, mount, start_daemon, tmp_path, monk
     def ask_daemon(toolchain, line):
         client.send("Assemble", targets="gfx90a", lines=[line], toolchain=ids[toolchain])
         reply = client.reply()
-        error = reply.get("error", "").rpartition(".")[2]
-        return error or reply["parameters"]["targets"]["gfx90a"][0]["accepted"]
+        if "error" in reply:
+            return reply["error"].rpartition(".")[2]
+        if errors := reply["parameters"].get("errors"):
+            return errors[0]["status"]
+        return reply["parameters"]["targets"]["gfx90a"][0]["accepted"]
 
-    end, stalls, samples = time.monotonic() + SOAK_SECONDS, [], []
-    staller = threading.Thread(target=stall_at_random, args=([libraries, disk], end, stalls))
+    is_over, stalls, samples = threading.Event(), [], []
+    timer = threading.Timer(SOAK_SECONDS, is_over.set)
+    timer.start()
+    staller = threading.Thread(target=stall_at_random, args=([libraries, disk], is_over, stalls))
     staller.start()
     kills = checked = longest = 0
     try:
-        while time.monotonic() < end:
+        while not is_over.is_set():
             clients = [Client(generator, expected, settings) for _ in range(3)]
             time.sleep(generator.random() * 0.04)
             pids = [[killed.process.pid], [each.process.pid for each in clients], workers()]
@@ -167,6 +171,8 @@ def test_a_soak_of_stalls_and_kills(libcaps, mount, start_daemon, tmp_path, monk
                 killed.start()
             samples.append([footprint(pid) for pid in (lasting.process.pid, os.getpid())])
     finally:
+        timer.cancel()
+        is_over.set()
         staller.join()
         lasting.stop()
     print(f"{kills} kills, {len(stalls)} stalls, {checked} answers, none after {longest:.1f} s")
