@@ -23,7 +23,9 @@ public:
   void add(const Bundle& bundle, const CodeObject& code);
 
   [[nodiscard]] std::optional<std::string> version() const;
-  [[nodiscard]] std::string_view cause() const { return m_need->what.view(); }
+  [[nodiscard]] std::string_view cause() const {
+    return m_need != nullptr ? m_need->what.view() : "";
+  }
 
 private:
   void add(std::string_view what);
