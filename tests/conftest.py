@@ -63,8 +63,10 @@ def patchable(tmp_path):
 
 
 @pytest.fixture
-def mount(tmp_path):
+def mount(tmp_path, monkeypatch):
     """Mounts a folder, by default a new one, where it can be stalled."""
+    # The search for leaks stops every thread at exit, and would wait for one that has stalled.
+    monkeypatch.setenv("ASAN_OPTIONS", os.environ.get("ASAN_OPTIONS", "") + ":detect_leaks=0")
     mounts = []
 
     def make(source=None, **options):
