@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 from harness import (
     BACK_ENDS,
+    BUILD,
     CAPSCTL,
     COMGR,
     LIBLLVM,
@@ -27,6 +28,7 @@ from harness import (
 )
 
 SOAK_SECONDS = float(os.environ.get("CAPS_SOAK_SECONDS", 4))
+KILLS = 200 if BUILD.name == "build" else 60  # a sanitizer makes each round several times slower
 TARGETS = ["gfx900", "gfx906", "gfx908", "gfx90a", "gfx1010", "gfx1030"]
 
 
@@ -77,7 +79,7 @@ def test_random_kills_cost_no_answer_and_leave_nothing(start_daemon, tmp_path, m
     )  # so that eviction is killed too, and probes recur
     daemon = start_daemon(list(expected))
     kills, checked = 0, 0
-    while kills < 200:
+    while kills < KILLS:
         clients = [Client(generator, expected) for _ in range(3)]
         time.sleep(generator.random() * 0.04)
         victim = generator.choice(["daemon", "worker", "client"])
@@ -90,7 +92,7 @@ def test_random_kills_cost_no_answer_and_leave_nothing(start_daemon, tmp_path, m
         if victim == "daemon":
             daemon.process.wait()
             daemon.start()
-    assert checked > 400 and get("gfx90a", "HasMFMA") == 1
+    assert checked > 2 * KILLS and get("gfx90a", "HasMFMA") == 1
     daemon.stop()
     wait_until(lambda: not workers())
     assert [path for path in (tmp_path / "tmp").iterdir() if "tsan" not in path.name] == []

@@ -21,6 +21,7 @@ def old(tmp_path):
     return path
 
 
+@pytest.mark.unsanitized
 def test_a_baseline_shows_no_drift_on_the_same_toolchain(old, tmp_path):
     assert "v_wmma_f32_16x16x16_f16" in json.loads(old.read_text())["targets"]["gfx1250"]["isa"]
     assert result("check", old)["same"]
