@@ -87,7 +87,9 @@ def test_a_stalled_cache_home_or_socket_is_passed_by(mount, keeps_attributes):
     ask = ["get", "gfx90a", "HasMFMA"]
     assert [get(*ask[1:], env=place) for place in places] == [1, 1, 1]
     commands = [(ask, place) for place in [*places, {"CAPS_SOCKET": home.path / "socket"}]]
-    commands.append(([*ask, "--toolchain", "hipcc"], places[0]))
+    # The search for a toolchain on a mount has a thread of its own, which then meets the cache.
+    for hipcc in ("hipcc", mount(Path("/usr")).path / "bin/hipcc"):
+        commands.append(([*ask, "--toolchain", hipcc], places[0]))
     with home.stalled():
         *answers, status, clear = in_parallel(
             [*commands, (["status"], places[0]), (["cache", "clear"], places[0])]

@@ -146,8 +146,6 @@ bool is_the_kernels(std::string_view path) {
                              [path](const char* start) { return path.starts_with(start); });
 }
 
-bool is_limited_here() { return thread_file_limit && own_state == nullptr; }
-
 } // namespace
 
 Duration time_limit() {
@@ -166,7 +164,7 @@ FileTimeLimit::FileTimeLimit(Duration limit) : m_outer(std::exchange(thread_file
 FileTimeLimit::~FileTimeLimit() { thread_file_limit = m_outer; }
 
 Duration FileTimeLimit::current() {
-  const Duration limit = own_state != nullptr ? own_state->limit : thread_file_limit.value_or(0ms);
+  const Duration limit = thread_file_limit.value_or(own_state != nullptr ? own_state->limit : 0ms);
   return limit != 0ms ? limit : std::max(time_limit(), k_shortest_default_file_limit);
 }
 
@@ -190,10 +188,10 @@ std::optional<struct stat> local_status(const std::string& path) {
 
 bool is_local(const std::string& path) { return local_status(path).has_value(); }
 
-bool may_stall(const std::string& path) { return is_limited_here() && !is_local(path); }
+bool may_stall(const std::string& path) { return thread_file_limit && !is_local(path); }
 
 struct stat file_status(const std::string& path) {
-  const std::optional<struct stat> local = is_limited_here() ? local_status(path) : std::nullopt;
+  const std::optional<struct stat> local = thread_file_limit ? local_status(path) : std::nullopt;
   return local ? *local : file_call(path, status_or_none);
 }
 

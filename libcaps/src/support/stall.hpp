@@ -14,7 +14,8 @@ namespace libcaps {
 Duration time_limit();
 
 // While one exists, its thread's file calls throw CAPS_TIMEOUT rather than wait longer. Each
-// interface makes one for a call. A worker needs none, since its host keeps the time.
+// interface makes one for a call. A worker needs none, since its host keeps the time. Nor does
+// a FileThread, but one that is made there holds as anywhere else.
 class FileTimeLimit {
 public:
   // Zero is time_limit().
