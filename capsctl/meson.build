@@ -1,5 +1,5 @@
 # Binding SQLite's symbols at start-up is a quarter of the time of a cached answer.
-capsctl_libraries = [dependency('smartcols')]
+capsctl_libraries = []
 foreach name : ['sqlite3', 'hiredis']
   library = dependency(name)
   archive = cpp.find_library(name, static: true, required: false)

@@ -4,7 +4,6 @@
 
 #include <cstdio>
 #include <cstdlib>
-#include <libsmartcols.h>
 #include <unistd.h>
 
 namespace capsctl {
@@ -28,32 +27,34 @@ void leave(int status) {
   _exit(status);
 }
 
-Table::Table(const Strings& headings) : m_table(scols_new_table()) {
-  // Otherwise it wraps or cuts rows at the terminal's width.
-  scols_table_set_termforce(m_table, SCOLS_TERMFORCE_NEVER);
-  scols_table_enable_noencoding(m_table, 1);
-  scols_table_set_column_separator(m_table, "  ");
-  const bool colours = isatty(STDOUT_FILENO) != 0 && environment("NO_COLOR").empty();
-  scols_table_enable_colors(m_table, colours ? 1 : 0);
-  for (const std::string& heading : headings) {
-    const bool to_right = heading.starts_with('>');
-    scols_table_new_column(m_table, heading.c_str() + (to_right ? 1 : 0), 0,
-                           to_right ? SCOLS_FL_RIGHT : 0);
+Table::Table(Strings headings) {
+  for (std::string& heading : headings) {
+    m_columns.push_back({.is_to_right = heading.starts_with('>')});
+    heading.erase(0, m_columns.back().is_to_right ? 1 : 0);
   }
+  add_row(std::move(headings));
 }
 
-Table::~Table() { scols_unref_table(m_table); }
-
-void Table::add_row(const Strings& cells, bool is_marked) {
-  libscols_line* line = scols_table_new_line(m_table, nullptr);
-  for (size_t column = 0; column < cells.size(); ++column) {
-    scols_line_set_data(line, column, cells[column].c_str());
+void Table::add_row(Strings cells, bool is_marked) {
+  cells.resize(m_columns.size());
+  for (size_t index = 0; index < cells.size(); ++index) {
+    m_columns[index].width = std::max(m_columns[index].width, cells[index].size());
   }
-  if (is_marked) {
-    scols_line_set_color(line, "yellow");
-  }
+  m_rows.push_back({std::move(cells), is_marked});
 }
 
-void Table::print() const { scols_print_table(m_table); }
+void Table::print() const {
+  const bool has_colours = isatty(STDOUT_FILENO) != 0 && environment("NO_COLOR").empty();
+  for (const auto& [cells, is_marked] : m_rows) {
+    std::string line;
+    for (size_t index = 0; index < cells.size(); ++index) {
+      const auto [is_to_right, width] = m_columns[index];
+      fmt::format_to(std::back_inserter(line), fmt::runtime(is_to_right ? "{:>{}}  " : "{:<{}}  "),
+                     cells[index], width);
+    }
+    line.resize(line.find_last_not_of(' ') + 1);
+    capsctl::print(is_marked && has_colours ? "\033[33m" + line + "\033[0m\n" : line + "\n");
+  }
+}
 
 } // namespace capsctl

@@ -2,8 +2,6 @@
 
 #include "support/error.hpp"
 
-struct libscols_table;
-
 namespace capsctl {
 
 // Results go to stdout, and everything else to stderr.
@@ -19,20 +17,28 @@ void print_line(fmt::format_string<const Parts&...> format, const Parts&... part
 // could not take all that was printed.
 [[noreturn]] void leave(int status);
 
+// Laid out here, since loading a library for it takes a twentieth of every cached answer.
 class Table {
 public:
   // A heading that starts with ">" has its column set to the right.
-  explicit Table(const libcaps::Strings& headings);
-  Table(const Table&) = delete;
-  Table& operator=(const Table&) = delete;
-  ~Table();
+  explicit Table(libcaps::Strings headings);
 
   // A marked row is coloured on a terminal.
-  void add_row(const libcaps::Strings& cells, bool is_marked = false);
+  void add_row(libcaps::Strings cells, bool is_marked = false);
   void print() const;
 
 private:
-  libscols_table* m_table;
+  struct Column {
+    bool is_to_right;
+    size_t width; // in bytes, which are never fewer than a text takes on the screen
+  };
+  struct Row {
+    libcaps::Strings cells;
+    bool is_marked;
+  };
+
+  std::vector<Column> m_columns;
+  std::vector<Row> m_rows;
 };
 
 } // namespace capsctl
