@@ -17,13 +17,15 @@ public:
       : m_capabilities(result.targets.at(target)), m_bare(at_or_empty(result.bare, target)),
         m_not_known(at_or_empty(result.not_known, target)) {}
 
-  [[nodiscard]] bool has_own_bare_value(const Key& key) const { return m_bare.contains(key.name); }
+  [[nodiscard]] bool has_own_bare_value(const Key& key) const {
+    return m_bare.contains(key.name());
+  }
 
   [[nodiscard]] std::string cell(const Key& key) const {
     if (is_bare(key) && has_own_bare_value(key)) {
-      const auto value = m_bare.find(key.name)->second;
+      const auto value = m_bare.find(key.name())->second;
       const bool is_unknown =
-          key.rule == Rule::device || std::ranges::count(m_not_known, key.name) > 0;
+          key.rule == Rule::device || std::ranges::count(m_not_known, key.name()) > 0;
       return is_unknown ? "?" : shown(value);
     }
     if (const auto value = value_in(m_capabilities, section_key(key))) {
@@ -48,7 +50,7 @@ std::vector<const Key*> keys_matching(const Strings& patterns) {
   std::vector<const Key*> keys;
   for (const Key& key : section_keys()) {
     const auto matches = [&](const std::string& pattern) {
-      return matches_glob(lower(pattern), lower(key.name)) ||
+      return matches_glob(lower(pattern), lower(key.name())) ||
              matches_pattern(lower(pattern), lower(qualified_name(key)));
     };
     if (patterns.empty() || std::ranges::any_of(patterns, matches)) {
@@ -65,7 +67,7 @@ std::vector<const Key*> keys_matching(const Strings& patterns) {
 // Returns false if the row is left out.
 bool add_key_row(Table& table, const Key& key, std::string_view mark,
                  const std::vector<Column>& columns, bool only_differences) {
-  Strings cells{std::string(key.section), fmt::format("{}{}", key.name, mark)};
+  Strings cells{std::string(key.section()), fmt::format("{}{}", key.name(), mark)};
   for (const Column& column : columns) {
     cells.push_back(column.cell(key));
   }
@@ -102,9 +104,9 @@ void print_show(const api::ShowResult& result, const api::ShowRequest& request) 
     if (has_two_values) {
       add_key_row(table, bare_key(key), "", columns, request.differences);
     }
-    const bool is_marked = has_two_values && !key.caveat.empty();
+    const bool is_marked = has_two_values && !key.caveat().empty();
     if (add_key_row(table, key, is_marked ? "*" : "", columns, request.differences) && is_marked) {
-      notes.push_back(fmt::format("* {}: {}", qualified_name(key), key.caveat));
+      notes.push_back(fmt::format("* {}: {}", qualified_name(key), key.caveat()));
     }
   }
   for (const auto& [target, keys] : result.derived) {

@@ -111,7 +111,7 @@ public:
 
 private:
   [[nodiscard]] std::optional<int64_t> value(std::string_view key) const {
-    const auto found = m_hardware.find(key_named(key).name);
+    const auto found = m_hardware.find(key_named(key).name());
     return found == m_hardware.end() ? std::nullopt : std::optional(found->second);
   }
 

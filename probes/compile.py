@@ -87,7 +87,7 @@ def key_tables(catalogue: Catalogue, errors: list[dict[str, Any]], texts: Texts)
         section_key = catalogue.keys[key.name]
         groups = (key.terms, key.present_if, key.control, key.instead)
         return braced(
-            *map(literal, (key.name, key.section, key.meaning, key.caveat, key.source)),
+            braced(*map(texts.add, (key.name, key.section, key.meaning, key.caveat, key.source))),
             f"Rule::{key.rule}",
             key.has_control,
             key.own_probes,

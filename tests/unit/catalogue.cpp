@@ -58,7 +58,7 @@ TEST_CASE("words that do not settle a bare key never make it 0") {
   CHECK(lapsed[index_of(key_named("HasSC0Modifier"))] == k_unknown);
   const Values strange = derived_from("gfx942", "no");
   for (const Key& key : bare_keys()) {
-    CAPTURE(key.name);
+    CAPTURE(key.name());
     CHECK((probes_behind(key).empty() || strange[index_of(key)] == k_unknown));
   }
 }
@@ -90,8 +90,8 @@ TEST_CASE("stored values with no bare rows tell all but those with probes of the
   Values stored(whole.begin(), whole.begin() + std::ssize(section_keys()));
   complete_bare_values(find_processor("gfx942"), stored);
   for (const Key& key : k_keys) {
-    CAPTURE(key.name);
-    if (key.name == "v_dot4_i32_i8" || !key.has_own_probes) {
+    CAPTURE(key.name());
+    if (key.name() == "v_dot4_i32_i8" || !key.has_own_probes) {
       CHECK((stored[index_of(key)] == whole[index_of(key)] || whole[index_of(key)] == k_unknown));
     } else {
       CHECK(stored[index_of(key)] == k_unknown);

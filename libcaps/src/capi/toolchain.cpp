@@ -171,11 +171,11 @@ caps_status caps_key_at(size_t index, caps_key_info* key) {
     const Key& found = section_keys()[index];
     const Key& bare = bare_key(found);
     // NOLINTBEGIN(bugprone-suspicious-stringview-data-usage): the catalogue's texts end in a NUL
-    write_sized({.name = found.name.data(),
-                 .section = found.section.data(),
-                 .meaning = found.meaning.data(),
-                 .bare_meaning = is_bare(bare) ? bare.meaning.data() : nullptr,
-                 .caveat = found.caveat.empty() ? nullptr : found.caveat.data()},
+    write_sized({.name = found.name().data(),
+                 .section = found.section().data(),
+                 .meaning = found.meaning().data(),
+                 .bare_meaning = is_bare(bare) ? bare.meaning().data() : nullptr,
+                 .caveat = found.caveat().empty() ? nullptr : found.caveat().data()},
                 key, "key");
     // NOLINTEND(bugprone-suspicious-stringview-data-usage)
   });

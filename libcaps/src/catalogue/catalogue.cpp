@@ -14,7 +14,7 @@ class KeyIndex {
 public:
   KeyIndex() {
     for (const Key& key : section_keys()) {
-      m_slots[slot_of(key.name)] = static_cast<uint16_t>(key.bare_row + 1);
+      m_slots[slot_of(key.name())] = static_cast<uint16_t>(key.bare_row + 1);
     }
   }
 
@@ -26,7 +26,7 @@ public:
 private:
   [[nodiscard]] size_t slot_of(std::string_view name) const {
     size_t slot = std::hash<std::string_view>()(name) % m_slots.size();
-    while (m_slots[slot] != 0 && k_keys[m_slots[slot] - 1].name != name) {
+    while (m_slots[slot] != 0 && k_keys[m_slots[slot] - 1].name() != name) {
       slot = (slot + 1) % m_slots.size();
     }
     return slot;
@@ -44,8 +44,8 @@ const Key* find_key(std::string_view name) {
   }
   const size_t dot = name.find('.');
   const Key* key = dot == std::string_view::npos ? nullptr : index.find(name.substr(dot + 1));
-  return key != nullptr && section_key(*key).section == name.substr(0, dot) ? &section_key(*key)
-                                                                            : nullptr;
+  return key != nullptr && section_key(*key).section() == name.substr(0, dot) ? &section_key(*key)
+                                                                              : nullptr;
 }
 
 const Key& key_named(std::string_view name) {
@@ -58,7 +58,7 @@ const Key& key_named(std::string_view name) {
 std::string key_suggestion(std::string_view name) {
   const std::string_view bare = name.substr(name.find('.') + 1);
   if (const Key* key = find_key(bare)) {
-    return fmt::format("; did you mean {}.{}?", section_key(*key).section, key->name);
+    return fmt::format("; did you mean {}.{}?", section_key(*key).section(), key->name());
   }
   return suggestion(bare, transformed(section_keys(), &Key::name));
 }
@@ -86,10 +86,10 @@ Value table_value(const Key& key, const Processor* processor) {
 
 Value constant_value(const Key& key, const Processor* processor, const Constants& measured) {
   const Value value = table_value(key, processor);
-  if (value != k_unknown || key.section != "hardware") {
+  if (value != k_unknown || key.section() != "hardware") {
     return value;
   }
-  const auto found = measured.find(key.name);
+  const auto found = measured.find(key.name());
   return found == measured.end() ? k_unknown : found->second.value_or(k_absent);
 }
 

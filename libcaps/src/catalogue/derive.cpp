@@ -139,7 +139,7 @@ Value told_by_section(const Key& key, const Processor* processor, const Values& 
   const Value value = values[index_of(compatible)];
   // The other caveats are about processors that revision 1 did not cover.
   const bool is_newer = processor == nullptr || processor->since > 1;
-  const bool may_differ = key.has_own_probes || (is_newer && !compatible.caveat.empty());
+  const bool may_differ = key.has_own_probes || (is_newer && !compatible.caveat().empty());
   return value == 0 && may_differ ? k_unknown : value;
 }
 

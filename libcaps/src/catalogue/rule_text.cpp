@@ -13,8 +13,8 @@ std::string term_in_words(const Key& key, const Term& term) {
   if (term.is_about_key()) {
     const Key& other = k_keys[term.index];
     const std::string name = is_bare(key) && !is_bare(other)
-                                 ? fmt::format("{}.{}", other.section, other.name)
-                                 : std::string(other.name);
+                                 ? fmt::format("{}.{}", other.section(), other.name())
+                                 : std::string(other.name());
     const char* verb = term.kind == Term::Kind::key ? " is set" : " is not set";
     return key.rule == Rule::product ? name : name + verb;
   }
@@ -52,7 +52,7 @@ std::string main_rule_of(const Key& key) {
                        key.has_control && key.control.count == 0 ? "not known"
                                                                  : std::to_string(key.otherwise));
   case Rule::table:
-    return key.section == "hardware"
+    return key.section() == "hardware"
                ? "from the catalogue's table, or from the toolchain where the table has no value"
                : "from the catalogue's table, whatever the toolchain";
   case Rule::device:

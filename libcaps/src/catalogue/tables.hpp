@@ -59,11 +59,9 @@ struct RowRange {
 // A key has a row in its section, with rocisa's value. It may also have a row in k_bare_section,
 // with the fact that its name states.
 struct Key {
-  std::string_view name; // NUL-terminated, like every text here
-  std::string_view section;
-  std::string_view meaning;
-  std::string_view caveat; // how the value can differ from the bare key's
-  std::string_view source;
+  struct {
+    Text name, section, meaning, caveat, source;
+  } texts;
   Rule rule;
   bool has_control;    // `otherwise` counts only if a term of `control` holds
   bool has_own_probes; // a probed bare row, about which a 0 in the section's row says nothing
@@ -76,6 +74,15 @@ struct Key {
   RowRange instead; // the product to take where that of `terms` is absent
   Text ask;         // where to find a fact that belongs to a device
   Value otherwise;
+
+  // Each is NUL-terminated, like every text here.
+  [[nodiscard]] std::string_view name() const { return texts.name.view(); }
+  [[nodiscard]] std::string_view section() const { return texts.section.view(); }
+  [[nodiscard]] std::string_view meaning() const { return texts.meaning.view(); }
+  [[nodiscard]] std::string_view source() const { return texts.source.view(); }
+
+  // How the value can differ from the bare key's.
+  [[nodiscard]] std::string_view caveat() const { return texts.caveat.view(); }
 };
 
 struct Processor {

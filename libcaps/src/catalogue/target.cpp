@@ -28,7 +28,7 @@ std::string reason_for_unknown(const Key& key, const Target& target) {
   constexpr const char* not_stored = "the snapshot does not hold it";
   if (key.rule == Rule::device) {
     return fmt::format("it belongs to a device; use {}, or {}.{} for rocisa's value",
-                       key.ask.view(), section_key(key).section, key.name);
+                       key.ask.view(), section_key(key).section(), key.name());
   }
   if (key.rule == Rule::product) {
     for (const Term& term : terms_in(key.terms)) {
@@ -45,7 +45,7 @@ std::string reason_for_unknown(const Key& key, const Target& target) {
                : not_stored;
   }
   const std::string_view nor_toolchain =
-      key.section == "hardware" ? ", and it was not derived from the toolchain" : "";
+      key.section() == "hardware" ? ", and it was not derived from the toolchain" : "";
   if (target.entry == nullptr) {
     return fmt::format("the catalogue does not cover {}{}", target.processor, nor_toolchain);
   }
@@ -56,7 +56,7 @@ std::string reason_for_unknown(const Key& key, const Target& target) {
   if (!members.empty() && table_value(key, find_processor(members[0])) != k_unknown) {
     return fmt::format("its members ({}) disagree", target.entry->members);
   }
-  return key.section == "hardware" || is_bare(key)
+  return key.section() == "hardware" || is_bare(key)
              ? fmt::format("the catalogue has no value for it{}", nor_toolchain)
              : "rocisa has no value for it";
 }
@@ -140,13 +140,13 @@ Strings sorted_targets(Strings names) {
 }
 
 std::string why_not_known(const Key& key, const Target& target) {
-  return fmt::format("{} is not known for {}: {}", key.name, target.processor,
+  return fmt::format("{} is not known for {}: {}", key.name(), target.processor,
                      reason_for_unknown(key, target));
 }
 
 Value known_value(const Key& key, const Target& target, Value value) {
   if (value == k_absent) {
-    throw Error(CAPS_ABSENT, "{} has no {}", target.processor, key.name);
+    throw Error(CAPS_ABSENT, "{} has no {}", target.processor, key.name());
   }
   if (value != k_unknown) {
     return value;

@@ -24,7 +24,7 @@ void for_each_section(auto& capabilities, auto visit) {
 
 // The lists of an entry name a section's key without its section.
 std::string listed_name(const Key& key) {
-  return is_bare(key) ? qualified_name(key) : std::string(key.name);
+  return is_bare(key) ? qualified_name(key) : std::string(key.name());
 }
 
 api::SnapshotEntry entry_of(const Values& values) {
@@ -40,7 +40,7 @@ api::SnapshotEntry entry_of(const Values& values) {
     if (!is_known(value)) {
       (value == k_absent ? absent : not_known).push_back(listed_name(key));
     } else if (is_bare(key)) {
-      bare.emplace(key.name, value);
+      bare.emplace(key.name(), value);
     }
   }
   std::ranges::sort(absent);
@@ -74,15 +74,17 @@ void add_builtins(Provider& provider, std::span<const Target> targets, Snapshot&
 
 } // namespace
 
-std::string qualified_name(const Key& key) { return fmt::format("{}.{}", key.section, key.name); }
+std::string qualified_name(const Key& key) {
+  return fmt::format("{}.{}", key.section(), key.name());
+}
 
 api::Capabilities capabilities_of(const Values& values) {
   // In the order of their names, each key goes at the end of its map with no search.
   static const auto* const sorted = [] {
     auto* by_section = new ByName<std::vector<const Key*>>;
     for (const Key& key : section_keys()) {
-      auto& keys = (*by_section)[std::string(key.section)];
-      keys.insert(std::ranges::upper_bound(keys, key.name, {}, &Key::name), &key);
+      auto& keys = (*by_section)[std::string(key.section())];
+      keys.insert(std::ranges::upper_bound(keys, key.name(), {}, &Key::name), &key);
     }
     return by_section;
   }();
@@ -90,7 +92,7 @@ api::Capabilities capabilities_of(const Values& values) {
   for_each_section(capabilities, [&](const char* section, auto& keys) {
     for (const Key* key : sorted->at(section)) {
       if (const Value value = values[index_of(*key)]; is_known(value)) {
-        keys.emplace_hint(keys.end(), key->name, value);
+        keys.emplace_hint(keys.end(), key->name(), value);
       }
     }
   });
@@ -100,7 +102,7 @@ api::Capabilities capabilities_of(const Values& values) {
 std::optional<Value> value_in(const api::Capabilities& capabilities, const Key& key) {
   std::optional<Value> value;
   for_each_section(capabilities, [&](std::string_view section, const auto& keys) {
-    if (const auto found = section == key.section ? keys.find(key.name) : keys.end();
+    if (const auto found = section == key.section() ? keys.find(key.name()) : keys.end();
         found != keys.end()) {
       value = found->second;
     }
@@ -138,7 +140,7 @@ Values values_in(const api::SnapshotEntry& entry, const Target& target) {
       values.push_back(!value && is_in(entry.absent) ? k_absent : value.value_or(k_unknown));
     } else if (!entry.bare || key.since > entry.catalogue.value_or(1) || is_in(entry.not_known)) {
       values.push_back(k_unknown);
-    } else if (const auto own = entry.bare->find(key.name); own != entry.bare->end()) {
+    } else if (const auto own = entry.bare->find(key.name()); own != entry.bare->end()) {
       values.push_back(own->second);
     } else {
       values.push_back(is_in(entry.absent) ? k_absent : values[index_of(section_key(key))]);

@@ -45,8 +45,8 @@ public:
     Constants constants;
     for (const Key& key : section_keys()) {
       if (const Value value = recorded[index_of(key)];
-          key.section == "hardware" && value != k_unknown) {
-        constants.emplace(key.name, value == k_absent ? std::nullopt : std::optional(value));
+          key.section() == "hardware" && value != k_unknown) {
+        constants.emplace(key.name(), value == k_absent ? std::nullopt : std::optional(value));
       }
     }
     return constants;

@@ -156,7 +156,7 @@ private:
       for (const Term& term : terms_in(key.terms)) {
         if (term.kind == Term::Kind::probe && !is_alive[term.index]) {
           m_result.dead_probes.push_back(
-              {std::string(key.name), std::string(k_probes[term.index].source)});
+              {std::string(key.name()), std::string(k_probes[term.index].source)});
         }
       }
     }

@@ -28,7 +28,7 @@ std::string reproduction(const Description& toolchain, const std::string& path, 
 api::KeyValue key_value(const Key& key, const Values& values) {
   const Value value = values[index_of(key)];
   return {name_in_answer(key, values), is_known(value) ? std::optional(value) : std::nullopt,
-          std::string(key.meaning)};
+          std::string(key.meaning())};
 }
 
 std::vector<api::Probe> probes_of(Provider& provider, const Key& key, const Target& target) {
@@ -68,8 +68,8 @@ Partial<api::ExplainResult> run_explain(Context& context, const api::ExplainRequ
     result.other = key_value(other, values);
   }
   const bool derived = is_derived(key, target, values);
-  result.caveat = unless_empty(section_key(key).caveat);
-  result.source = derived ? provider.path() : key.source;
+  result.caveat = unless_empty(section_key(key).caveat());
+  result.source = derived ? provider.path() : key.source();
   result.rule = derived ? "derived from the toolchain, since the catalogue lacks it" : rule_of(key);
   result.probes = probes_of(provider, key, target);
   result.command = shell_line(

@@ -17,8 +17,8 @@ void define_keys(Exported& exported) {
         {std::move(name), &key, is_qualified, transformed(exported.values, value_in)});
   };
   for (const Key& key : section_keys()) {
-    define(std::string(key.name), bare_key(key), false);
-    define(fmt::format("{}_{}", key.section, key.name), key, true);
+    define(std::string(key.name()), bare_key(key), false);
+    define(fmt::format("{}_{}", key.section(), key.name()), key, true);
   }
 }
 

@@ -38,14 +38,9 @@ Json row_of(const Key& key, const Exported& exported) {
     const Value value = values[index_of(key)];
     cells.push_back(is_known(value) ? Json(value) : Json(value == k_absent ? "-" : "?"));
   }
-  return {{"name", key.name},
-          {"section", key.section},
-          {"meaning", key.meaning},
-          {"caveat", key.caveat},
-          {"source", key.source},
-          {"rule", rule_of(key)},
-          {"probes", probes_behind(key)},
-          {"values", std::move(cells)}};
+  return {{"name", key.name()},           {"section", key.section()},  {"meaning", key.meaning()},
+          {"caveat", key.caveat()},       {"source", key.source()},    {"rule", rule_of(key)},
+          {"probes", probes_behind(key)}, {"values", std::move(cells)}};
 }
 
 } // namespace
@@ -63,7 +58,7 @@ std::string export_as_page(Provider& provider, const Exported& exported) {
     const auto differs = [&](const Values& values) {
       return values[index_of(key)] != values[index_of(bare_key(key))];
     };
-    if (!key.caveat.empty() || std::ranges::any_of(exported.values, differs)) {
+    if (!key.caveat().empty() || std::ranges::any_of(exported.values, differs)) {
       data["keys"].push_back(row_of(bare_key(key), exported));
     }
     data["keys"].push_back(row_of(key, exported));

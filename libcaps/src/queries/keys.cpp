@@ -17,7 +17,7 @@ void add_target(const Target& target, const Values& values, api::ShowResult& sho
       continue;
     }
     if (is_bare(key)) {
-      shown.bare[name][std::string(key.name)] =
+      shown.bare[name][std::string(key.name())] =
           is_known(value) ? std::optional(value) : std::nullopt;
     }
     if (value == k_unknown && key.rule != Rule::device) {
@@ -33,11 +33,11 @@ void add_target(const Target& target, const Values& values, api::ShowResult& sho
 std::string name_in_answer(const Key& key, const Values& values) {
   const Key& section = section_key(key);
   return values[index_of(key)] == values[index_of(section)] ? qualified_name(section)
-                                                            : std::string(key.name);
+                                                            : std::string(key.name());
 }
 
 bool is_derived(const Key& key, const Target& target, const Values& values) {
-  const bool is_constant = key.section == "hardware" || key.rule == Rule::product;
+  const bool is_constant = key.section() == "hardware" || key.rule == Rule::product;
   return is_constant && constant_value(key, target.entry, {}) == k_unknown &&
          values[index_of(key)] != k_unknown;
 }
@@ -50,8 +50,8 @@ Partial<api::ShowResult> run_show(Context& context, const api::ShowRequest& requ
                     add_target(target, values, result.value);
                   });
   for (const Key& key : section_keys()) {
-    if (!key.caveat.empty()) {
-      result.value.caveats.emplace(key.name, key.caveat);
+    if (!key.caveat().empty()) {
+      result.value.caveats.emplace(key.name(), key.caveat());
     }
   }
   result.value.toolchain = context.provider().identity();

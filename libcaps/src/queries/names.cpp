@@ -18,9 +18,9 @@ void refuse_near_miss(const std::string& name) {
     return;
   }
   for (const Key& key : section_keys()) {
-    if (lower(key.name) == mnemonic) {
+    if (lower(key.name()) == mnemonic) {
       throw Error(CAPS_BAD_INPUT, "{} is a key, not an instruction; `get` gives its value",
-                  key.name);
+                  key.name());
     }
   }
   for (const std::string_view prefix : {k_builtin_prefix, std::string_view("__builtin_")}) {
