@@ -115,6 +115,8 @@ Fd DaemonClient::connect_to_daemon() const {
   if (m_path != k_default_socket) { // connecting would wait for ever on a stalled folder
     const FileTimeLimit limit(k_longest_silence);
     file_status(m_path);
+  } else if (!m_was_named && access(k_default_socket, F_OK) != 0 && errno == ENOENT) {
+    return {}; // most hosts have no daemon, and this is quicker to find than to make a socket
   }
   Fd connection = connect_unix(m_path, k_longest_silence);
   if (!connection) {

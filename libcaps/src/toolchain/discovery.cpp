@@ -31,17 +31,17 @@ std::vector<uint64_t> version_in(std::string_view path) {
   return numbers;
 }
 
-Strings newest_first(Strings paths) {
+Strings newest_first(const Strings& paths) {
   // A library's links differ only in their later numbers, and the shortest name is the usual one.
-  const auto rank = [](const std::string& path) {
+  auto ranked = transformed(paths, [](const std::string& path) {
     std::vector<uint64_t> version = version_in(path);
     version.resize(contains(base_name(path), ".so") ? 1 : version.size());
-    return version;
-  };
-  std::ranges::sort(paths, [&](const std::string& a, const std::string& b) {
-    return std::pair(rank(b), a) < std::pair(rank(a), b);
+    return std::pair(std::move(version), &path);
   });
-  return paths;
+  std::ranges::sort(ranked, [](const auto& a, const auto& b) {
+    return std::tie(b.first, *a.second) < std::tie(a.first, *b.second);
+  });
+  return transformed(ranked, [](const auto& item) { return *item.second; });
 }
 
 bool is_versioned(std::string_view name, std::string_view stem) {
@@ -120,7 +120,7 @@ public:
         found.push_back(std::move(library.path));
       }
     }
-    return newest_first(std::move(found));
+    return newest_first(found);
   }
 
   Strings system_prefixes() {
@@ -228,7 +228,7 @@ private:
         paths.push_back(fmt::format("{}/{}", folder, name));
       }
     }
-    return newest_first(std::move(paths));
+    return newest_first(paths);
   }
 
   template <typename Filter> Strings entries_of(const std::string& folder, Filter wanted) {
