@@ -11,7 +11,15 @@ pytestmark = pytest.mark.unsanitized
 DIFFERING = """
 v_fmac_f16 v_pk_fmac_f16 v_dot4_i32_i8 HasAdd_PC_i64 HasCvtFP8toF16 HasGLTr* HasLDSTr*
 HasClusterBarrier HasFP8_OCP HasXCDSplitL2 HasPartialOOB LdsGranularity LDSBankCount MaxWavesPerSimd
-PhysicalMaxSgpr PhysicalMaxVgpr PhysicalMaxVgprCU NumXCD CacheLineBytes
+PhysicalMaxSgpr PhysicalMaxVgpr PhysicalMaxVgprCU NumXCD CacheLineBytes v_fma_f16
+""".split()
+
+# rocisa's tables match exact versions, and so overlook each of these twins of a chip.
+TWINS = {"gfx940": "gfx942", "gfx941": "gfx942", "gfx1172": "gfx1170", "gfx1251": "gfx1250"}
+CHIP_FACTS = """
+HasEccHalf Waitcnt0Disabled HasAccCD ArchAccUnifiedRegs CrosslaneWait TransOpWait SDWAWait
+DSLow16NotPreserve VOP3ByteSel WmmaArbStallBitOffset MaxSgprPreload HasInvWbDevFences
+RequiresXCntForVolatileVMEM DefaultScopeIsCULocal
 """.split()
 
 # rocisa tries these in wave64, and gfx13 has them only in wave32.
@@ -45,6 +53,7 @@ def test_only_keys_with_a_caveat_differ_from_their_sections(path, tmp_path):
     assert ["gfx1100", "v_fmac_f16"] in differences
     for target, key in differences:
         allowed = DIFFERING + (DIFFERING_ON_GFX13 if target.startswith("gfx13") else [])
+        allowed += CHIP_FACTS if target in TWINS else []
         assert any(fnmatchcase(key, pattern) for pattern in allowed), (target, key)
         assert key in shown["caveats"], (target, key)
 
@@ -54,6 +63,8 @@ def test_only_keys_with_a_caveat_differ_from_their_sections(path, tmp_path):
     [
         ("gfx1100", "v_fmac_f16", "asmCaps", 1, 0),
         ("gfx942", "v_fmac_f16", "asmCaps", 0, 0),
+        ("gfx803", "v_fma_f16", "asmCaps", 1, 0),
+        ("gfx1251", "MaxSgprPreload", "archCaps", 32, 16),
         ("gfx942", "v_pk_fmac_f16", "asmCaps", 1, 0),
         ("gfx908", "v_dot4_i32_i8", "asmCaps", 1, 0),
         ("gfx1250", "HasAdd_PC_i64", "asmCaps", 1, 0),
@@ -73,6 +84,32 @@ def test_only_keys_with_a_caveat_differ_from_their_sections(path, tmp_path):
 )
 def test_the_two_values(target, key, section, bare, compatible):
     assert (get(target, key), get(target, f"{section}.{key}")) == (bare, compatible)
+
+
+@pytest.mark.parametrize(
+    "twin, toolchain",
+    [
+        ("gfx940", LIBLLVM[19]),
+        ("gfx941", LIBLLVM[19]),
+        ("gfx1251", LIBLLVM[22]),
+        pytest.param("gfx1172", LIBLLVM_23, marks=needs_llvm_23),
+    ],
+)
+def test_a_twin_that_rocisa_overlooks_has_its_chips_facts(twin, toolchain):
+    for key in CHIP_FACTS:
+        values = [get(target, key, "--toolchain", toolchain) for target in (twin, TWINS[twin])]
+        assert values[0] == values[1], key
+
+
+@pytest.mark.parametrize("path", [*LIBLLVM.values(), pytest.param(LIBLLVM_23, marks=needs_llvm_23)])
+def test_a_key_with_the_name_of_an_instruction_says_whether_it_exists(path):
+    entries = json.loads(capsctl("snapshot", "all", "--isa", "--toolchain", path).stdout)["targets"]
+    mnemonics = {name for entry in entries.values() for name in entry["isa"]}
+    for target, entry in entries.items():
+        values = entry["asmCaps"] | entry["bare"]
+        assert len(mnemonics & values.keys()) > 10
+        for key in mnemonics & values.keys():
+            assert values[key] == (key in entry["isa"]), (target, key)
 
 
 @needs_llvm_23
