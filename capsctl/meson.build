@@ -39,7 +39,7 @@ capsctl = executable('capsctl',
   'progress.cpp',
   'shown.cpp',
   dependencies: [core, capsctl_libraries],
-  link_args: lean_link_args,
-  link_depends: [worker, reader],
+  link_args: ordered_link_args,
+  link_depends: [first_functions, worker, reader],
   install: true)
 meson.override_find_program('capsctl', capsctl)

@@ -46,6 +46,19 @@ endforeach
 tables = custom_target(output: 'tables.cpp', depfile: 'tables.d',
   command: [python, '-B', catalogue_compiler, '@OUTPUT@', '@DEPFILE@', meson.current_source_dir()])
 
+# The code on the way to a process's first answer is put together, so that fewer pages are mapped
+# for it. scripts/list-first-functions writes the list; a name that has gone costs only that gain.
+first_sections = []
+foreach name : fs.read('first-functions.txt').split()
+  first_sections += f'*(.text.@name@ .text.@name@.*)'
+endforeach
+first_functions = configure_file(input: 'first-functions.ld.in', output: 'first-functions.ld',
+  configuration: {'sections': '\n'.join(first_sections)})
+ordered_link_args = lean_link_args
+if cpp.get_linker_id() in ['ld.bfd', 'ld.lld'] and not is_sanitized
+  ordered_link_args += '-Wl,-T,' + meson.current_build_dir() / 'first-functions.ld'
+endif
+
 public_includes = include_directories('include')
 private_includes = [public_includes, include_directories('.', 'src')]
 base_dependencies = [dependency('nlohmann_json', version: '>=3.11'), dependency('threads'),
@@ -84,9 +97,9 @@ endif
 # nodelete: it registers fork handlers, and may leave a stalled reader thread behind.
 libcaps = shared_library('caps', capi_sources,
   dependencies: [core, sqlite],
-  link_args: lean_link_args + ['-Wl,-z,nodelete,-z,now',
+  link_args: ordered_link_args + ['-Wl,-z,nodelete,-z,now',
     '-Wl,--version-script=' + meson.current_source_dir() / 'libcaps.map'],
-  link_depends: ['libcaps.map', worker, reader],
+  link_depends: ['libcaps.map', first_functions, worker, reader],
   kwargs: is_wheel ? {} : {'version': meson.project_version(), 'soversion': '0'},
   install: true, install_dir: library_dir)
 
