@@ -110,6 +110,15 @@ def test_a_client_chooses_a_toolchain_by_id(start_daemon):
     )
 
 
+@pytest.mark.unsanitized
+def test_a_kept_flag_needs_nothing_of_the_daemon(daemon):
+    capsctl("flags", "gfx90a", "--", "-mcumode")
+    before = daemon.counters()
+    assert before["misses"] > 0
+    capsctl("flags", "gfx90a", "--", "-mcumode")
+    assert daemon.counters() == before
+
+
 def test_the_library_uses_the_daemon_and_keeps_no_cache_of_its_own(daemon, tmp_path):
     assert get("gfx942", "HasMFMA") == 1
     capsctl("asm", "gfx942", "s_nop 0", "v_bogus", status=1)

@@ -3,6 +3,7 @@
 #include "catalogue/tables.hpp"
 #include "config.hpp"
 #include "model/json.hpp"
+#include "support/lists.hpp"
 #include "support/stall.hpp"
 
 #include <array>
@@ -147,8 +148,9 @@ std::optional<Reply> DaemonClient::call(std::string_view method,
   lock.unlock();
   try {
     const auto request = [&] {
-      return fmt::format("{}{}.{}{}{}}}{}", R"({"method":")", k_interface, method,
-                         R"(","more":true,"parameters":)", parameters(), '\0');
+      const std::string start =
+          fmt::format(R"({{"method":"{}.{}","more":true,"parameters":)", k_interface, method);
+      return parameters().insert(0, start).append({'}', '\0'});
     };
     const Deadline deadline = Clock::now() + k_longest_wait;
     // The daemon closes a connection that has been idle.
@@ -183,12 +185,15 @@ void DaemonClient::ask(const std::string& fingerprint, std::span<Entry* const> e
     auto reply = call<api::AskResult>(
         "Ask",
         [&] {
-          JsonView questions{.type = CAPS_ARRAY};
-          for (const Entry* entry : part) {
-            questions.items.push_back({.type = CAPS_STRING, .value = &entry->key});
-          }
-          return fmt::format(R"({{"catalogue":"{}","fingerprint":"{}","questions":{}}})",
-                             k_catalogue_hash, fingerprint, dump_json(questions));
+          const std::string catalogue(k_catalogue_hash);
+          JsonView request{.type = CAPS_OBJECT,
+                           .items = {{"catalogue", CAPS_STRING, &catalogue},
+                                     {"fingerprint", CAPS_STRING, &fingerprint},
+                                     {"questions", CAPS_ARRAY}}};
+          request.items.back().items = transformed(part, [](const Entry* entry) {
+            return JsonView{.type = CAPS_STRING, .value = &entry->key};
+          });
+          return dump_json(request);
         },
         parse_answers);
     if (!reply || !reply->answers || reply->answers->size() != part.size()) {

@@ -64,8 +64,13 @@ public:
     }
     read_memo();
     m_not_in_memo = m_open;
-    ask_daemon();
-    read_store();
+    if (m_memo.has_used_store) { // once it is open, it is quicker than the daemon
+      read_store();
+      ask_daemon();
+    } else {
+      ask_daemon();
+      read_store();
+    }
   }
 
   [[nodiscard]] bool needs_worker() const { return !m_open.empty() || !m_uncacheable.empty(); }
@@ -150,10 +155,15 @@ public:
   }
 
   // Stores what the worker answered.
-  void write_store() {
+  void write_store(const Description& description) {
     std::erase_if(m_open, [](const Entry* entry) { return !entry->answer; });
     if (m_store == nullptr) {
       return;
+    }
+    // The daemon takes no flags. With this beside them, the next caller need not ask it at all.
+    if (std::ranges::any_of(m_open, [this](auto* entry) { return !is_safe(entry); })) {
+      Entry described{Question{Question::Kind::description}.key(), description.encoded()};
+      m_store->write(m_toolchain.fingerprint, std::array{&described});
     }
     if (m_hashing) {
       m_hashing->record(*m_store);
@@ -182,6 +192,10 @@ public:
 private:
   [[nodiscard]] size_t index_of(const Entry* entry) const {
     return static_cast<size_t>(entry - m_entries.data());
+  }
+
+  [[nodiscard]] bool is_safe(const Entry* entry) const {
+    return m_questions[index_of(entry)].is_safe();
   }
 
   // A running worker judges a few lines in less time than it takes to share them at once.
@@ -256,8 +270,7 @@ private:
     DaemonClient* daemon = m_store != nullptr && !m_open.empty() ? m_engine.daemon() : nullptr;
     if (daemon != nullptr) {
       std::vector<Entry*> safe = m_open;
-      std::erase_if(safe,
-                    [&](const Entry* entry) { return !m_questions[index_of(entry)].is_safe(); });
+      std::erase_if(safe, [this](const Entry* entry) { return !is_safe(entry); });
       daemon->ask(m_toolchain.fingerprint, safe);
       close_answered();
     }
@@ -272,7 +285,10 @@ private:
           m_store->read(scope, entries);
         }
       }
-      m_counters.hits += close_answered();
+      if (const size_t hits = close_answered(); hits > 0) {
+        m_counters.hits += hits;
+        m_memo.has_used_store = true;
+      }
       m_has_read_store = true;
     }
   }
@@ -305,7 +321,7 @@ Answers Session::ask(std::span<const Question> questions) {
     if (described.is_self_contained) {
       lookup.take_probe_lock();
       lookup.ask_worker(described);
-      lookup.write_store();
+      lookup.write_store(described);
     } else {
       lookup.ask_worker(described);
     }
@@ -352,7 +368,7 @@ Description Session::description() {
   lookup.ask_worker({});
   Description described = remember_description(lookup.finish());
   if (described.is_self_contained) {
-    lookup.write_store();
+    lookup.write_store(described);
   }
   return described;
 }

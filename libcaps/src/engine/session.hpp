@@ -4,6 +4,7 @@
 #include "engine/engine.hpp"
 #include "model/answers.hpp"
 
+#include <atomic>
 #include <unordered_map>
 
 namespace libcaps {
@@ -44,6 +45,7 @@ private:
     size_t bytes = 0;
     std::optional<Description> description;
     std::string content_scope;
+    std::atomic<bool> has_used_store = false;
     std::shared_ptr<Session> compiler;
   };
 
