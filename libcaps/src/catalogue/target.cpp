@@ -139,6 +139,22 @@ Strings sorted_targets(Strings names) {
   return names;
 }
 
+std::string identifier_of(const Target& target) {
+  std::string name = target.processor;
+  std::ranges::replace(name, '-', '_');
+  for (const auto& [feature, on] :
+       {std::pair("sramecc", target.sramecc), {"xnack", target.xnack}}) {
+    if (on) {
+      name += fmt::format("_{}_{}", feature, *on ? "on" : "off");
+    }
+  }
+  return name;
+}
+
+std::string target_macro(const Target& target) {
+  return fmt::format("__{}__", identifier_of({target.processor}));
+}
+
 std::string why_not_known(const Key& key, const Target& target) {
   return fmt::format("{} is not known for {}: {}", key.name(), target.processor,
                      reason_for_unknown(key, target));

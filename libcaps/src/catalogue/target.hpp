@@ -37,6 +37,12 @@ struct Target {
 
 inline bool is_generic(const Target& target) { return target.processor.ends_with("-generic"); }
 
+// gfx90a:xnack- becomes gfx90a_xnack_off, and gfx11-generic becomes gfx11_generic.
+std::string identifier_of(const Target& target);
+
+// What HIP's device pass defines for the target, such as __gfx11_generic__.
+std::string target_macro(const Target& target);
+
 // One concrete or generic target, in any spelling that docs/targets.md lists. Throws
 // CAPS_BAD_INPUT.
 Target parse_target(std::string_view text);

@@ -63,18 +63,6 @@ std::string Exported::why_unknown(const Definition& definition, size_t target) c
   return reason;
 }
 
-std::string identifier_of(const Target& target) {
-  std::string name = target.processor;
-  std::ranges::replace(name, '-', '_');
-  for (const auto& [feature, on] :
-       {std::pair("sramecc", target.sramecc), {"xnack", target.xnack}}) {
-    if (on) {
-      name += fmt::format("_{}_{}", feature, *on ? "on" : "off");
-    }
-  }
-  return name;
-}
-
 Partial<api::ExportResult> run_export(Context& context, const api::ExportRequest& request) {
   Exported exported;
   exported.targets = context.targets(request.targets, 0, &exported.spellings);

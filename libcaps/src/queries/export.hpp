@@ -28,9 +28,6 @@ struct Exported {
   [[nodiscard]] std::string why_unknown(const Definition& definition, size_t target) const;
 };
 
-// gfx90a:xnack- becomes gfx90a_xnack_off, and gfx11-generic becomes gfx11_generic.
-std::string identifier_of(const Target& target);
-
 std::string export_as_header(const Exported& exported);
 std::string export_as_cmake(const Exported& exported);
 std::string export_as_page(Provider& provider, const Exported& exported);

@@ -52,7 +52,7 @@ std::string device_branches(const Exported& exported) {
       continue;
     }
     const std::string identifier = identifier_of(target);
-    text += fmt::format("#elif defined(__{}__)\n", identifier_of({target.processor}));
+    text += fmt::format("#elif defined({})\n", target_macro(target));
     for (const Exported::Definition& definition : exported.definitions) {
       if (!definition.is_qualified && definition.values[index] != k_absent) {
         text += fmt::format("#define CAPS_{0} CAPS_{1}_{0}\n#define CAPS_value_of_{0}() CAPS_{0}\n",

@@ -291,10 +291,4 @@ std::vector<Result<BuiltinVerdict>> judge_builtins(const Clang& clang, const Tar
   return BuiltinJudge(clang, target, wave64, calls).run();
 }
 
-std::string target_macro(const Target& target) {
-  std::string name = target.processor;
-  std::ranges::replace(name, '-', '_');
-  return fmt::format("__{}__", name);
-}
-
 } // namespace libcaps

@@ -10,7 +10,4 @@ namespace libcaps {
 std::vector<Result<BuiltinVerdict>> judge_builtins(const Clang& clang, const Target& target,
                                                    bool wave64, const Calls& calls);
 
-// What the device pass defines for the target, such as __gfx11_generic__.
-std::string target_macro(const Target& target);
-
 } // namespace libcaps
