@@ -23,17 +23,20 @@ std::shared_ptr<Session> find_fingerprint(const Sessions& sessions, std::string_
 
 void ServedToolchains::serve(const Strings& names) {
   const std::lock_guard lock(m_mutex);
-  if (m_discovers && names.empty()) {
+  if (discovers() && names.empty()) {
     return;
   }
-  m_discovers = names.empty();
   List listed;
-  for (const std::string& name : m_discovers ? Strings{""} : names) {
+  for (const std::string& name : names.empty() ? Strings{""} : names) {
     const auto old = std::ranges::find(m_served, name, &Served::name);
     listed.push_back(std::make_shared<Served>(
         Served{name, false, old == m_served.end() ? nullptr : (*old)->session}));
   }
   m_served = std::move(listed);
+}
+
+bool ServedToolchains::discovers() const {
+  return !m_served.empty() && m_served.front()->name.empty();
 }
 
 ServedToolchains::List ServedToolchains::list() {
@@ -127,7 +130,7 @@ Strings ServedToolchains::discover() {
            std::ranges::count(installed.toolchains, served->name, &Toolchain::path) == 0;
   });
   for (const Toolchain& toolchain : installed.toolchains) {
-    if (m_discovers && !find_fingerprint(sessions, toolchain.fingerprint) &&
+    if (discovers() && !find_fingerprint(sessions, toolchain.fingerprint) &&
         std::ranges::count(m_served, toolchain.path, &Served::name) == 0) {
       m_served.push_back(std::make_shared<Served>(Served{toolchain.path, true}));
     }
@@ -139,7 +142,7 @@ Strings ServedToolchains::refresh() {
   Sessions sessions = current().value;
   Strings paths;
   if (list().front()->name.empty()) {
-    paths = discover();
+    paths = discover(); // which tells new from known by the fingerprints just checked
     sessions = current().value;
   }
   for (const auto& session : sessions) {

@@ -51,6 +51,7 @@ private:
   };
   using List = std::vector<std::shared_ptr<Served>>;
 
+  [[nodiscard]] bool discovers() const; // the caller holds the mutex
   List list();
   std::shared_ptr<Session> session_of(const Served& served);
   std::shared_ptr<Session> checked(Served& served);
@@ -60,7 +61,6 @@ private:
   std::shared_ptr<Engine> m_engine;
   std::function<void(const std::shared_ptr<Session>&)> m_on_new;
   std::mutex m_mutex;
-  bool m_discovers = false;
   List m_served; // the default first
 };
 
