@@ -25,9 +25,8 @@ std::string workgroups_in_words(const api::OccupancyResult& result,
   const int64_t count = *result.workgroups;
   std::string text = count == 1 ? "; 1 workgroup fits" : fmt::format("; {} workgroups fit", count);
   const int64_t size = request.workgroup != 0 ? request.workgroup : libcaps::k_usual_workgroup;
-  const int64_t reached = libcaps::waves_of_workgroups(libcaps::parse_target(result.target), count,
-                                                       size, result.wave, request.cu_mode);
-  if (reached < result.waves_per_simd) {
+  if (const int64_t reached = result.reached_waves_per_simd.value_or(result.waves_per_simd);
+      reached < result.waves_per_simd) {
     text += fmt::format(". {} is the compiler's figure; whole workgroups of {} reach {}",
                         result.waves_per_simd, size, reached);
   }

@@ -2,8 +2,6 @@
 #include "printers.hpp"
 #include "shown.hpp"
 
-#include <algorithm>
-
 namespace capsctl {
 namespace {
 
@@ -11,8 +9,6 @@ void print_metric(const char* name, const char* type, const char* help, int64_t 
   print(fmt::format("# HELP libcaps_{0} {1}\n# TYPE libcaps_{0} {2}\nlibcaps_{0} {3}\n", name, help,
                     type, value));
 }
-
-bool is_about_daemon(const std::string& problem) { return problem.starts_with("the daemon at "); }
 
 void print_prometheus(const api::StatusResult& status) {
   const api::Counters& counters = status.counters;
@@ -24,7 +20,7 @@ void print_prometheus(const api::StatusResult& status) {
   print_metric("notes", "gauge", "Notes of `capsctl status`, which are no faults.",
                std::ssize(status.notes));
   // With the caller's counters in its place, a daemon's rates would jump while it is stalled.
-  if (!status.daemon && std::ranges::any_of(status.problems, is_about_daemon)) {
+  if (status.daemon_fails) {
     return;
   }
   print_metric("hits_total", "counter", "Questions answered from a cache.", counters.hits);

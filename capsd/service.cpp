@@ -176,7 +176,7 @@ private:
     for (const auto& session : served.value) {
       status.toolchains.push_back({session->toolchain().path, session->toolchain().fingerprint});
     }
-    std::ranges::transform(served.errors, std::back_inserter(status.problems), &Error::what);
+    append_messages(status.problems, served.errors);
     if (const std::lock_guard lock(m_service.m_problem_mutex); !m_service.m_problem.empty()) {
       status.problems.push_back(m_service.m_problem);
     }

@@ -226,4 +226,6 @@ def test_the_evidence_does_not_depend_on_what_was_probed_before():
 def test_a_file_that_others_can_write_to_is_not_trusted(store):
     store.chmod(0o666)
     assert get("gfx942", "HasMFMA") == 1
-    assert counters()["probes"] == 2 and "not a private" in problems()
+    stats = result("cache", "stats", status=3)
+    assert "answers" not in stats and stats["counters"]["probes"] == 2
+    assert "not a private" in problems()

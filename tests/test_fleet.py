@@ -59,6 +59,25 @@ def test_filters(farm):
     assert "2 x gfx942" in capsctl("fleet").stdout
 
 
+@pytest.mark.unsanitized
+def test_with_takes_instructions_as_targets_does(redis):
+    publish("new", "--isa")
+    publish("old", "--isa", "--toolchain", LIBLLVM[19])
+    edit(redis, "old", lambda record: {"toolchains": record["toolchains"][:1]})
+    assert hosts("--with", "V_MFMA_F32_32X32X64_F8F6F4") == ["new"]
+    assert hosts("--with", "v_fmamk_f32", "--with", "HasMFMA") == ["new", "old"]
+    assert hosts("--with", "v_fmamk_f32", "--target", "gfx90a") == []
+    assert hosts("--with", "v_wmma_f32_16x16x16_f16", "--target", "gfx1250") == []
+    assert len(result("fleet", "--with", "v_fmamk_f32", "--drift", status=1)["groups"]) == 2
+    assert "did you mean v_fmamk_f32" in capsctl("fleet", "--with", "v_fmamk_f23", status=2).stderr
+    assert "no builtins" in capsctl("fleet", "--with", "__builtin_amdgcn_sdot4", status=3).stderr
+
+    publish("keys-only")
+    found = result("fleet", "--with", "v_fmamk_f32", status=3)
+    assert [host["host"] for host in found["hosts"]] == ["new", "old"]
+    assert "'keys-only': its instructions are not published" in found["errors"][0]["message"]
+
+
 def test_an_option_that_would_be_ignored_is_refused(redis):
     assert "for publish" in capsctl("fleet", "--host", "old", status=2).stderr
     assert "not for publish" in capsctl("fleet", "publish", "--drift", status=2).stderr

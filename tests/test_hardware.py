@@ -90,6 +90,8 @@ def test_what_limits_occupancy(arguments, waves, workgroups, limit):
 def test_the_line_says_when_whole_workgroups_reach_fewer_waves(arguments, waves, ending):
     line = capsctl("occupancy", *arguments.split()).stdout
     assert line.startswith(f"{waves} per SIMD") and line.endswith(ending + "\n")
+    reached = ending.split()[-1] if "reach" in ending else waves.split()[0]
+    assert result("occupancy", *arguments.split())["reachedWavesPerSimd"] == int(reached)
 
 
 @pytest.mark.parametrize(

@@ -165,6 +165,12 @@ def test_a_map_is_whole_or_an_error(libcaps):
     with pytest.raises(libcaps.NoAnswer, match="not known for gfx1310"):
         libcaps.getHardwareCaps("gfx1310", LIBLLVM_23)
     assert libcaps.Toolchain(LIBLLVM_23).get("gfx1310", "hasWave32") == 1
+
+
+@needs_llvm_23
+def test_workgroups_that_are_not_known_are_none(libcaps, monkeypatch):
+    monkeypatch.setenv("CAPS_TOOLCHAIN", str(LIBLLVM_23))
+    assert libcaps.occupancy("gfx1310", vgprs=64).workgroups is None
     generic = libcaps.makeIsaInfoMap("gfx11-generic", LIBLLVM_23)["gfx11-generic"]
     assert generic.asmCaps["HasWMMA"] == generic.archCaps["HasWave32"] == 1
 

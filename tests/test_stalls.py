@@ -91,11 +91,13 @@ def test_a_stalled_cache_home_or_socket_is_passed_by(mount, keeps_attributes):
     for hipcc in ("hipcc", mount(Path("/usr")).path / "bin/hipcc"):
         commands.append(([*ask, "--toolchain", hipcc], places[0]))
     with home.stalled():
-        *answers, status, clear = in_parallel(
-            [*commands, (["status"], places[0]), (["cache", "clear"], places[0])]
+        checks = [["status"], ["cache", "stats"], ["cache", "clear"]]
+        *answers, status, stats, clear = in_parallel(
+            [*commands, *((check, places[0]) for check in checks)]
         )
     assert answers == [("1\n", "", 0)] * len(commands)
     assert "has stalled" in status[0] and "has stalled" in clear[1] and clear[2] == 3
+    assert "has stalled" in stats[0] and " 0 answers" not in stats[0] and stats[2] == 3
     cache = result("cache", "stats", env=places[0])
     assert cache["answers"] == 2 and cache["path"].startswith(str(home.path))
 

@@ -1,6 +1,9 @@
 #include "fleet/answers.hpp"
 
+#include "engine/snapshot_provider.hpp"
 #include "model/json.hpp"
+#include "queries/names.hpp"
+#include "queries/targets.hpp"
 #include "support/lists.hpp"
 
 #include <algorithm>
@@ -32,41 +35,74 @@ WantedTargets wanted_targets(const std::optional<std::string>& list) {
 } // namespace
 
 PublishedAnswers::PublishedAnswers(Redis& redis, const api::FleetRequest& request)
-    : m_redis(redis), m_targets(wanted_targets(request.target)),
-      m_keys(transformed(request.with, [](const std::string& name) { return &key_named(name); })) {}
+    : m_redis(redis), m_targets(wanted_targets(request.target)), m_with(request.with) {
+  for (const std::string& name : m_with) {
+    if (looks_like_builtin(name)) {
+      refuse_unknown_name(name);
+      throw Error(CAPS_NOT_KNOWN, "hosts publish no builtins, which take minutes to try for all "
+                                  "targets; ask `capsctl targets --with` on one");
+    }
+    if (find_key(name) == nullptr && looks_like_mnemonic(name)) {
+      m_needs_isa = true;
+      m_unconfirmed.insert(name);
+    } else {
+      key_named(name);
+    }
+  }
+}
+
+void PublishedAnswers::refuse_unknown_names() const {
+  std::ranges::for_each(m_unconfirmed, refuse_unknown_name);
+}
 
 bool PublishedAnswers::can_build(const api::Host& host, Unanswered& unanswered) {
   if (!has_filters()) {
     return true;
   }
-  const Error* doubt = nullptr;
+  std::optional<Error> doubt;
   for (const api::PublishedToolchain& toolchain : host.toolchains) {
-    const Result<bool>& passes = answers_of(toolchain).passes;
-    if (passes.error() == nullptr && passes.value()) {
+    const Result<bool> verdict = passes(toolchain);
+    if (verdict.error() == nullptr && verdict.value()) {
       return true;
     }
-    doubt = doubt != nullptr ? doubt : passes.error();
+    if (verdict.error() != nullptr && !doubt) {
+      doubt = *verdict.error();
+    }
   }
-  if (doubt != nullptr) {
+  if (doubt) {
     unanswered[doubt->what()].push_back(host.host);
   }
   return false;
 }
 
-const PublishedAnswers::StoredAnswers&
-PublishedAnswers::answers_of(const api::PublishedToolchain& toolchain) {
-  auto known = m_by_digest.find(toolchain.answers);
-  if (known == m_by_digest.end()) {
-    const Result<Snapshot> snapshot = attempt([&] { return read_answers(toolchain); });
-    const Result<bool> passes = attempt([&] { return passes_filters(snapshot.value()); });
-    known = m_by_digest.emplace(toolchain.answers, StoredAnswers{snapshot, passes}).first;
+Result<bool> PublishedAnswers::passes(const api::PublishedToolchain& toolchain) {
+  const std::optional<std::string> digest =
+      m_needs_isa ? toolchain.answers_with_isa : toolchain.answers;
+  if (!digest) {
+    return Error(CAPS_NOT_KNOWN, "its instructions are not published; `fleet publish --isa` there "
+                                 "adds them, as the timer does");
+  }
+  auto known = m_verdicts.find(*digest);
+  if (known == m_verdicts.end()) {
+    const Result<Snapshot>& snapshot = snapshot_under(*digest, toolchain.version);
+    known = m_verdicts.emplace(*digest, attempt([&] { return passes_filters(snapshot.value()); }))
+                .first;
   }
   return known->second;
 }
 
-Snapshot PublishedAnswers::read_answers(const api::PublishedToolchain& toolchain) {
-  const auto text =
-      m_redis.command({"GET", fmt::format("{}{}", k_answers_prefix, toolchain.answers)}).text;
+const Result<Snapshot>& PublishedAnswers::snapshot_under(const std::string& digest,
+                                                         const std::string& version) {
+  auto known = m_snapshots.find(digest);
+  if (known == m_snapshots.end()) {
+    known =
+        m_snapshots.emplace(digest, attempt([&] { return read_answers(digest, version); })).first;
+  }
+  return known->second;
+}
+
+Snapshot PublishedAnswers::read_answers(const std::string& digest, const std::string& version) {
+  const auto text = m_redis.command({"GET", fmt::format("{}{}", k_answers_prefix, digest)}).text;
   if (!text) {
     throw Error(CAPS_NOT_KNOWN,
                 "Redis has evicted the answers; `fleet publish` there puts them back");
@@ -74,7 +110,7 @@ Snapshot PublishedAnswers::read_answers(const api::PublishedToolchain& toolchain
   Json entries;
   entries["targets"] = parse_json(*text, "the record of the answers");
   Snapshot snapshot{from_json<api::SnapshotEntries>(std::move(entries))};
-  snapshot.toolchain.version = toolchain.version;
+  snapshot.toolchain.version = version;
   std::erase_if(snapshot.targets, [this](const auto& item) {
     const Target stored = parse_target(item.first);
     return !m_targets.empty() && std::ranges::none_of(m_targets, [&](const auto& members) {
@@ -84,23 +120,32 @@ Snapshot PublishedAnswers::read_answers(const api::PublishedToolchain& toolchain
   return snapshot;
 }
 
-// With targets, all must be there and have the keys. With none, any one target may have them.
-bool PublishedAnswers::passes_filters(const Snapshot& snapshot) const {
+// Another host's toolchain may know a name that this one does not.
+Result<bool> PublishedAnswers::has(Provider& answers, const Target& target,
+                                   const std::string& name) {
+  Errors errors;
+  const auto kept = attempt([&] { return those_with(answers, name, {target}, errors); });
+  if (const Error* error = kept.error() != nullptr ? kept.error() : worst_of(errors)) {
+    return error->status() == CAPS_BAD_INPUT ? Result(false) : Result<bool>(*error);
+  }
+  m_unconfirmed.erase(name);
+  return !kept.value().empty();
+}
+
+// With targets, all must be there and have each name. With none, any one target may have them.
+bool PublishedAnswers::passes_filters(const Snapshot& snapshot) {
+  const auto answers = provider_of(snapshot, "in Redis");
   std::optional<Error> doubt;
   size_t having = 0;
   size_t lacking = 0;
-  for (const auto& [name, entry] : snapshot.targets) {
-    const Target target = parse_target(name);
-    const Values values = m_keys.empty() ? Values() : values_in(entry, target);
-    const auto has_value = [&](std::initializer_list<Value> wanted) {
-      return std::ranges::find_if(m_keys, [&](const Key* key) {
-        return std::ranges::count(wanted, values[index_of(*key)]) > 0;
-      });
-    };
-    if (has_value({0, k_absent}) != m_keys.end()) {
+  for (const Target& target : targets_in(snapshot)) {
+    const auto found =
+        transformed(m_with, [&](const std::string& name) { return has(*answers, target, name); });
+    const auto unknown = std::ranges::find_if(found, &Result<bool>::error);
+    if (std::ranges::any_of(found, [](const auto& it) { return !it.error() && !it.value(); })) {
       ++lacking;
-    } else if (const auto key = has_value({k_unknown}); key != m_keys.end()) {
-      doubt.emplace(CAPS_NOT_KNOWN, why_not_known(**key, target));
+    } else if (unknown != found.end()) {
+      doubt = *unknown->error();
     } else {
       ++having;
     }

@@ -4,6 +4,8 @@
 #include "engine/snapshot.hpp"
 #include "fleet/fleet.hpp"
 
+#include <set>
+
 namespace capsctl {
 
 // A host must know each of these: a target, or any member of a family.
@@ -14,7 +16,7 @@ class PublishedAnswers {
 public:
   PublishedAnswers(Redis& redis, const api::FleetRequest& request);
 
-  [[nodiscard]] bool has_filters() const { return !m_targets.empty() || !m_keys.empty(); }
+  [[nodiscard]] bool has_filters() const { return !m_targets.empty() || !m_with.empty(); }
 
   // Whether any of the host's toolchains passes the filters. If that cannot be told, it is false
   // and the host is added to `unanswered`.
@@ -22,23 +24,26 @@ public:
 
   // With only the targets that were asked about.
   const Result<Snapshot>& snapshot_of(const api::PublishedToolchain& toolchain) {
-    return answers_of(toolchain).snapshot;
+    return snapshot_under(toolchain.answers, toolchain.version);
   }
 
-private:
-  struct StoredAnswers {
-    Result<Snapshot> snapshot;
-    Result<bool> passes;
-  };
+  // Throws CAPS_BAD_INPUT for a name in --with that neither libcaps nor any host so far knows.
+  void refuse_unknown_names() const;
 
-  const StoredAnswers& answers_of(const api::PublishedToolchain& toolchain);
-  Snapshot read_answers(const api::PublishedToolchain& toolchain);
-  [[nodiscard]] bool passes_filters(const Snapshot& snapshot) const;
+private:
+  const Result<Snapshot>& snapshot_under(const std::string& digest, const std::string& version);
+  Snapshot read_answers(const std::string& digest, const std::string& version);
+  Result<bool> passes(const api::PublishedToolchain& toolchain);
+  bool passes_filters(const Snapshot& snapshot);
+  Result<bool> has(Provider& answers, const Target& target, const std::string& name);
 
   Redis& m_redis;
   WantedTargets m_targets;
-  std::vector<const Key*> m_keys;
-  ByName<StoredAnswers> m_by_digest;
+  Strings m_with;
+  std::set<std::string> m_unconfirmed; // the names of m_with that no toolchain has known so far
+  bool m_needs_isa = false;
+  ByName<Result<Snapshot>> m_snapshots; // by digest, like the next
+  ByName<Result<bool>> m_verdicts;
 };
 
 // Adds the groups of the result's hosts, and whether they are all the same.

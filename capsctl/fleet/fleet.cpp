@@ -12,8 +12,9 @@ Partial<api::FleetResult> run_fleet(Context& context, const api::FleetRequest& r
         CAPS_BAD_INPUT,
         "--target, --with, --device, --drift and --runs are for listing hosts, not for publish");
   }
-  if (!publishes && (request.host || request.expire)) {
-    throw Error(CAPS_BAD_INPUT, "--host and --expire are for publish, not for listing hosts");
+  if (!publishes && (request.host || request.expire || request.isa)) {
+    throw Error(CAPS_BAD_INPUT,
+                "--host, --expire and --isa are for publish, not for listing hosts");
   }
   if (request.no_follow && request.runs.empty()) {
     throw Error(CAPS_BAD_INPUT, "--no-follow needs --runs");

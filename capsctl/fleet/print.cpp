@@ -2,6 +2,7 @@
 #include "print_binaries.hpp"
 #include "printers.hpp"
 #include "shown.hpp"
+#include "support/lists.hpp"
 
 #include <set>
 
@@ -25,8 +26,9 @@ void print_hosts(const std::vector<api::Host>& hosts) {
       devices.push_back(fmt::format("{} x {}", device.count, shown(device.target)));
     }
     Strings toolchains;
-    for (const api::Toolchain& toolchain : host.toolchains) {
-      toolchains.push_back(toolchain.kind + " " + toolchain.version);
+    for (const api::Toolchain& toolchain : host.toolchains) { // an LLVM's back ends answer alike
+      libcaps::add_once(toolchains,
+                        (toolchain.kind == "comgr" ? "comgr " : "LLVM ") + toolchain.version);
     }
     const api::Driver driver = host.driver.value_or(api::Driver());
     const char* state = host.problems.empty() ? "ok" : "problems";

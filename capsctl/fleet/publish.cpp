@@ -29,7 +29,7 @@ void add_devices(Context& context, api::HostRecord& record) {
                                  .compute_units = device.compute_units,
                                  .target_id = device.target_id});
   }
-  std::ranges::transform(inventory.errors, std::back_inserter(record.problems), &Error::what);
+  append_messages(record.problems, inventory.errors);
 }
 
 // Returns their digest. They must last as long as the longest-lived host that names them.
@@ -46,23 +46,32 @@ std::string store_answers(Redis& redis, api::SnapshotEntries answers, uint32_t e
 }
 
 // A broken toolchain is what the admin most needs to hear of, so it does not stop the rest.
-void add_toolchains(Redis& redis, Context& context, uint32_t expiry, api::HostRecord& record) {
+void add_toolchains(Redis& redis, Context& context, uint32_t expiry, bool with_isa,
+                    api::HostRecord& record) {
   const Result<std::string> default_path = attempt([&] { return context.provider().path(); });
   if (const Error* error = default_path.error()) {
     record.problems.emplace_back(error->what());
   }
   const Partial<Sessions> installed = context.toolchains().all();
-  std::ranges::transform(installed.errors, std::back_inserter(record.problems), &Error::what);
+  append_messages(record.problems, installed.errors);
   for (const auto& session : installed.value) {
     ToolchainProvider provider(session, context.toolchains());
-    const Result<Snapshot> snapshot =
-        attempt([&] { return make_snapshot(provider, provider.all_targets(), {}); });
-    if (const Error* error = snapshot.error()) {
-      record.problems.emplace_back(error->what());
+    const auto publish = [&](SnapshotParts parts) -> std::optional<std::string> {
+      const Result<Snapshot> snapshot =
+          attempt([&] { return make_snapshot(provider, provider.all_targets(), parts); });
+      if (const Error* error = snapshot.error()) {
+        record.problems.emplace_back(error->what());
+        return std::nullopt;
+      }
+      return store_answers(redis, snapshot.value(), expiry);
+    };
+    const std::optional<std::string> answers = publish({});
+    if (!answers) {
       continue;
     }
+    // The instructions are many times the size of the keys, so only those who ask read them.
     record.toolchains.push_back(
-        {provider.identity(), store_answers(redis, snapshot.value(), expiry)});
+        {provider.identity(), *answers, with_isa ? publish({.isa = true}) : std::nullopt});
     if (default_path.error() == nullptr && provider.path() == default_path.value()) {
       record.answers = record.toolchains.back().answers;
     }
@@ -80,7 +89,7 @@ api::Host publish_host(Redis& redis, Context& context, const api::FleetRequest& 
     throw Error(CAPS_BAD_INPUT, expiry == 0 ? "--expire must be 1 or more" : "--host is empty");
   }
   add_devices(context, record);
-  add_toolchains(redis, context, expiry, record);
+  add_toolchains(redis, context, expiry, request.isa, record);
   record.published = redis.now();
   redis.command({"SET", fmt::format("{}{}", k_host_prefix, record.host), dump_json(to_json(record)),
                  "EX", std::to_string(expiry)});

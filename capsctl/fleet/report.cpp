@@ -97,6 +97,7 @@ Partial<api::FleetResult> report_fleet(Redis& redis, Context& context,
     }
     return !has_device || !published.can_build(host, unanswered);
   });
+  published.refuse_unknown_names();
   if (!request.runs.empty()) {
     keep_hosts_that_run(context, request, is_wanted, unanswered, result);
   }

@@ -25,9 +25,10 @@ class Occupancy(Operation):
     class Result(Record):
         target: str
         wave: int
-        waves_per_simd: int
+        waves_per_simd: int = about("The compiler's figure, which counts registers wave by wave.")
         workgroups: Optional[int] = about("That share one LDS; null if that is not known.")
         limited_by: Literal["hardware", "vgprs", "agprs", "sgprs", "lds", "workgroup"]
+        reached_waves_per_simd: Optional[int] = about("By whole workgroups, if those are known.")
         toolchain: Omitted[Toolchain] = about("It gave the constants that the catalogue lacks.")
 
 

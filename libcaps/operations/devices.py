@@ -136,6 +136,7 @@ class Devices(Operation):
         hidden: list[HiddenDevice]
         selected_by: list[str]
         reason: Optional[str] = about("Why there are no devices.")
+        wsl: Omitted[bool] = about("True under WSL, which may have GPUs that it does not describe.")
         other_gpus: list[DrmGpu] = about("AMD GPUs that libdrm shows and KFD does not.")
         libdrm: Omitted[str] = about('"ok", or why it gave nothing.')
         runtime: Omitted[RuntimeReport]

@@ -20,6 +20,7 @@ class DeviceCount(Record):
 
 class PublishedToolchain(Toolchain):
     answers: str = about("The digest under which its answers are stored.")
+    answers_with_isa: Omitted[str] = about("The same with its instructions, if --isa was given.")
 
 
 class HostRecord(Record, stored=True):
@@ -90,8 +91,9 @@ class Fleet(Operation):
         )
         host: Optional[str] = argument("--host", "publish under this name, not the host's own")
         expire: Optional[int] = argument("--expire", "seconds until the record goes; a week")
+        isa: bool = argument("--isa", "publish every instruction too, for --with")
         target: Optional[str] = argument("--target", "only hosts that can build these targets")
-        with_: list[str] = argument("--with", "only hosts where this key is set")
+        with_: list[str] = argument("--with", "only hosts that have this key or instruction")
         device: str = argument("--device", "only hosts with a GPU of this target, name or PCI id")
         quiet_after: Optional[int] = argument(
             "--quiet-after", "seconds until a host counts as quiet; 3600"

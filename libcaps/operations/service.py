@@ -16,7 +16,7 @@ class Counters(Record):
 
 class CacheState(Record):
     path: str
-    answers: Omitted[int] = about("The daemon does not count its own.")
+    answers: Omitted[int] = about("Left out if it cannot be read, and by the daemon.")
     scopes: Omitted[int] = about("Toolchains and drivers with answers in the cache.")
     bytes: int
     limit: int
@@ -73,6 +73,7 @@ class Status(Operation):
         notes: list[str] = about("Facts that are no fault, such as why answers are not cached.")
         cache: Optional[CacheState]
         daemon: Optional[DaemonStatus.Result]
+        daemon_fails: bool = about("There is a socket, or one was named, and it gives no answer.")
 
 
 class Cache(Operation):

@@ -87,7 +87,7 @@ def tiles_of(target: str, hardware: dict[str, int], item: MatrixInstruction) -> 
             fit = libcaps.occupancy(target, vgprs, agprs, lds=lds, workgroup=4 * wave)
         except libcaps.BadInput:
             continue  # it cannot launch
-        if fit.workgroups == 0:
+        if fit.workgroups is None:
             raise ValueError(f"how many workgroups fit on {target} is not known")
         per_wave = (cycles * tiles_m * tiles_n + READ_CYCLES * operands) * steps + BARRIER
         compute = 4 * per_wave / simds

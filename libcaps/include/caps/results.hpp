@@ -684,6 +684,7 @@ struct DevicesResult {
   std::vector<HiddenDevice> hidden;
   std::vector<std::string> selected_by;
   std::optional<std::string> reason; // Why there are no devices.
+  Answer wsl{}; // True under WSL, which may have GPUs that it does not describe.
   std::vector<DrmGpu> other_gpus; // AMD GPUs that libdrm shows and KFD does not.
   std::optional<std::string> libdrm; // "ok", or why it gave nothing.
   std::optional<RuntimeReport> runtime;
@@ -698,6 +699,7 @@ struct DevicesResult {
     visit("hidden", hidden);
     visit("selectedBy", selected_by);
     visit("reason", reason);
+    visit("wsl", wsl);
     visit("otherGpus", other_gpus);
     visit("libdrm", libdrm);
     visit("runtime", runtime);

@@ -24,7 +24,7 @@ class Key(NamedTuple):
 
 class Occupancy(NamedTuple):
     wavesPerSimd: int
-    workgroups: int  # 0 if it is not known
+    workgroups: int | None  # None if it is not known
     limitedBy: str
 
 
@@ -46,11 +46,11 @@ def occupancy(
     if cu_mode:  # caps_kernel has no member for it
         arguments = dict(zip(("vgprs", "agprs", "sgprs", "lds", "workgroup", "wave"), counts))
         fit = call(None, "Occupancy", {"target": target_text(target), "cuMode": True, **arguments})
-        return Occupancy(fit["wavesPerSimd"], fit["workgroups"] or 0, fit["limitedBy"])
+        return Occupancy(fit["wavesPerSimd"], fit["workgroups"], fit["limitedBy"])
     result = OccupancyResult()
     name = c_string(target_text(target))
     check(library.caps_occupancy(name, byref(Kernel(*counts)), byref(result)))
-    return Occupancy(result.waves_per_simd, result.workgroups, result.limited_by.decode())
+    return Occupancy(result.waves_per_simd, result.workgroups or None, result.limited_by.decode())
 
 
 def keys() -> list[Key]:

@@ -465,6 +465,7 @@ _OccupancyResultAlways = TypedDict("_OccupancyResultAlways", {
     "wavesPerSimd": int,
     "workgroups": Optional[int],
     "limitedBy": Literal["hardware", "vgprs", "agprs", "sgprs", "lds", "workgroup"],
+    "reachedWavesPerSimd": Optional[int],
 })
 _OccupancyResultOmitted = TypedDict("_OccupancyResultOmitted", {
     "toolchain": Toolchain,
@@ -816,6 +817,7 @@ _DevicesResultAlways = TypedDict("_DevicesResultAlways", {
     "otherGpus": list[DrmGpu],
 })
 _DevicesResultOmitted = TypedDict("_DevicesResultOmitted", {
+    "wsl": bool,
     "libdrm": str,
     "runtime": RuntimeReport,
     "text": str,
@@ -1015,6 +1017,7 @@ _StatusResultAlways = TypedDict("_StatusResultAlways", {
     "notes": list[str],
     "cache": Optional[CacheState],
     "daemon": Optional[DaemonStatusResult],
+    "daemonFails": bool,
 })
 _StatusResultOmitted = TypedDict("_StatusResultOmitted", {
     "errors": list[Failure],
@@ -1077,6 +1080,7 @@ _PublishedToolchainAlways = TypedDict("_PublishedToolchainAlways", {
 })
 _PublishedToolchainOmitted = TypedDict("_PublishedToolchainOmitted", {
     "launcher": str,
+    "answersWithIsa": str,
 }, total=False)
 
 

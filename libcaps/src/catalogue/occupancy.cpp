@@ -35,6 +35,11 @@ struct HardwareKeys {
 constexpr Value divide_up(Value value, Value unit) { return (value + unit - 1) / unit; }
 constexpr Value round_up(Value value, Value unit) { return divide_up(value, unit) * unit; }
 
+Value waves_per_workgroup(const Target& target, const caps_kernel& kernel) {
+  return divide_up(kernel.workgroup != 0 ? kernel.workgroup : k_usual_workgroup,
+                   target.wave(static_cast<int>(kernel.wave)));
+}
+
 void require_at_most(const Target& target, Value asked, Value most, const char* what) {
   if (asked > most) {
     throw Error(CAPS_BAD_INPUT, "the kernel cannot launch on {}: it has {} {}, and the limit is {}",
@@ -105,7 +110,7 @@ caps_occupancy_result occupancy_of(const Target& target, const caps_kernel& kern
   // kernel was built for CU mode.
   const Value cus = is_cu_mode ? 1 : constant(keys.cus);
   const Value simds = constant(keys.simds) * cus;
-  const Value waves = divide_up(kernel.workgroup != 0 ? kernel.workgroup : k_usual_workgroup, wave);
+  const Value waves = waves_per_workgroup(target, kernel);
   require_at_most(target, waves, result.waves_per_simd * simds,
                   "waves in a workgroup at this register count");
   Value workgroups = result.waves_per_simd * simds / waves;
@@ -126,14 +131,14 @@ caps_occupancy_result occupancy_of(const Target& target, const caps_kernel& kern
   return result;
 }
 
-Value waves_of_workgroups(const Target& target, Value workgroups, Value size, Value wave,
-                          bool is_cu_mode) {
+Value waves_of_workgroups(const Target& target, const caps_kernel& kernel, Value workgroups,
+                          const Constants& measured, bool is_cu_mode) {
   const auto constant = [&](const char* name) {
     const Key& key = key_named(name);
-    return known_value(key, target, table_value(key, target.entry));
+    return known_value(key, target, constant_value(key, target.entry, measured));
   };
   const Value simds = constant("simdsPerCu") * (is_cu_mode ? 1 : constant("cusPerWgp"));
-  return divide_up(workgroups * divide_up(size, wave), simds);
+  return divide_up(workgroups * waves_per_workgroup(target, kernel), simds);
 }
 
 } // namespace libcaps

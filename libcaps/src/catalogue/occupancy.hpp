@@ -12,9 +12,9 @@ inline constexpr Value k_usual_workgroup = 256;
 caps_occupancy_result occupancy_of(const Target& target, const caps_kernel& kernel,
                                    const Constants& measured = {}, bool is_cu_mode = false);
 
-// The waves that so many workgroups of this size put on the fullest SIMD. That may be fewer than
+// The waves that so many workgroups of this kernel put on the fullest SIMD. That may be fewer than
 // `waves_per_simd`, since a compiler counts registers wave by wave.
-Value waves_of_workgroups(const Target& target, Value workgroups, Value size, Value wave,
-                          bool is_cu_mode);
+Value waves_of_workgroups(const Target& target, const caps_kernel& kernel, Value workgroups,
+                          const Constants& measured, bool is_cu_mode);
 
 } // namespace libcaps

@@ -135,7 +135,7 @@ void add_libdrm(const Topology& topology, const Caller& caller, const InventoryO
   const auto report =
       cached_per_driver<api::DrmReport>(topology, options.store, libdrm_cache_key(topology, caller),
                                         [&] { return ask_libdrm(options.time_limit); });
-  std::ranges::transform(report.errors, std::back_inserter(inventory.warnings), &Error::what);
+  append_messages(inventory.warnings, report.errors);
   api::DevicesResult& result = inventory.value;
   result.libdrm = report.value.unavailable.value_or("ok");
   for (const api::DrmGpu& gpu : items_of(report.value.gpus)) {
@@ -185,6 +185,9 @@ Inventory take_inventory(const std::string& root, const Caller& caller,
   result.cards = std::ssize(topology.cards);
   result.selected_by = view.selected_by;
   result.reason = unless_empty(view.reason);
+  if (view.is_wsl) {
+    result.wsl = true;
+  }
   if (!topology.nodes.empty()) {
     result.driver = describe_driver(topology);
   }

@@ -140,14 +140,12 @@ std::string gres_lines(const api::DevicesResult& host, Strings& warnings) {
 
 Strings unlisted_devices(const Partial<api::DevicesResult>& inventory) {
   Strings reasons;
-  std::ranges::transform(inventory.errors, std::back_inserter(reasons), &Error::what);
+  append_messages(reasons, inventory.errors);
   for (const api::HiddenDevice& hidden : inventory.value.hidden) {
     reasons.push_back(fmt::format("node {} is hidden: {}", hidden.node, hidden.reason));
   }
-  // WSL has GPUs and no topology.
-  if (const std::string reason = inventory.value.reason.value_or("");
-      reason.starts_with("this is WSL")) {
-    reasons.push_back(reason);
+  if (inventory.value.wsl == true) {
+    reasons.push_back(inventory.value.reason.value_or(""));
   }
   return reasons;
 }

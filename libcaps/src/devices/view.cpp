@@ -65,7 +65,7 @@ bool is_wsl(const std::string& root) {
 }
 
 std::string reason_for_none(const Topology& topology, const View& view) {
-  if (is_wsl(topology.root)) {
+  if (view.is_wsl) {
     return "this is WSL, where GPUs are reached through /dev/dxg and the kernel does not describe "
            "them; name the target that rocminfo gives";
   }
@@ -110,6 +110,7 @@ View view_of(const Topology& topology, const Caller& caller) {
     }
   }
   if (view.visible.empty()) {
+    view.is_wsl = is_wsl(topology.root);
     view.reason = reason_for_none(topology, view);
   }
   return view;

@@ -23,6 +23,7 @@ struct View {
   Strings selected_by; // the variables that chose among them
   Errors errors;
   std::string reason; // why none is visible
+  bool is_wsl = false;
 };
 
 View view_of(const Topology& topology, const Caller& caller);

@@ -15,8 +15,8 @@ namespace {
 
 class SnapshotProvider final : public Provider {
 public:
-  explicit SnapshotProvider(const std::string& path)
-      : m_path(path), m_snapshot(read_snapshot(path)),
+  SnapshotProvider(Snapshot snapshot, std::string path)
+      : m_path(std::move(path)), m_snapshot(std::move(snapshot)),
         m_description{"", "snapshot", m_snapshot.toolchain.version} {
     m_description.targets = transformed(all_targets(), &Target::processor);
   }
@@ -206,7 +206,11 @@ private:
 } // namespace
 
 std::shared_ptr<Provider> open_snapshot(const std::string& path) {
-  return std::make_shared<SnapshotProvider>(path);
+  return provider_of(read_snapshot(path), path);
+}
+
+std::shared_ptr<Provider> provider_of(Snapshot snapshot, const std::string& name) {
+  return std::make_shared<SnapshotProvider>(std::move(snapshot), name);
 }
 
 } // namespace libcaps

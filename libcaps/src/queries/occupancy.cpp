@@ -21,6 +21,8 @@ Partial<api::OccupancyResult> run_occupancy(Context& context,
   result.limited_by = occupancy.limited_by;
   if (occupancy.workgroups != 0) {
     result.workgroups = occupancy.workgroups;
+    result.reached_waves_per_simd =
+        waves_of_workgroups(target, kernel, occupancy.workgroups, constants, request.cu_mode);
   }
   return {result};
 }

@@ -93,6 +93,7 @@ void add_daemon(DaemonClient& client, const std::string& fingerprint, api::Statu
   if (!status.daemon) {
     if (std::string problem = client.problem(); !problem.empty()) {
       status.problems.push_back(std::move(problem));
+      status.daemon_fails = true;
     }
     return;
   }
@@ -149,7 +150,13 @@ Partial<api::CacheResult> run_cache(Context& context, const api::CacheRequest& r
     removed = store->prune(std::chrono::days(request.days.value_or(k_days_kept_by_prune)),
                            request.size ? parse_size(*request.size, "the size") : UINT64_MAX);
   }
-  return {{store->report(), counters_in_answer(store->counters()), removed}};
+  Partial<api::CacheResult> result{
+      {store->report(), counters_in_answer(store->counters()), removed}};
+  if (!result.value.answers) {
+    add_error(result.errors, Error(CAPS_SYSTEM_ERROR, "the answers in {} cannot be counted",
+                                   quote(result.value.path)));
+  }
+  return result;
 }
 
 } // namespace libcaps

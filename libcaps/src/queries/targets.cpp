@@ -1,4 +1,6 @@
 // The targets and the toolchains that there are.
+#include "queries/targets.hpp"
+
 #include "catalogue/mnemonics.hpp"
 #include "engine/toolchain_provider.hpp"
 #include "queries.hpp"
@@ -41,17 +43,6 @@ Targets those_with_instruction(Provider& provider, const std::string& name, cons
                     }
                   });
   return kept;
-}
-
-Targets those_with(Provider& provider, const std::string& name, const Targets& targets,
-                   Errors& errors) {
-  // Some keys say only that the instruction of their name exists, which is quicker to ask alone.
-  const Key* key = find_key(name);
-  const bool is_instruction = key == nullptr ? looks_like_mnemonic(name)
-                                             : key->has_own_probes && is_listed_mnemonic(name) &&
-                                                   provider.description().kind != "snapshot";
-  return is_instruction ? those_with_instruction(provider, name, targets, errors)
-                        : those_with_key(provider, key_named(name), targets, errors);
 }
 
 // The table has a row for each of `asked`, among which are the targets.
@@ -107,6 +98,17 @@ std::string formatted(const Strings& names, const std::string& format) {
 }
 
 } // namespace
+
+Targets those_with(Provider& provider, const std::string& name, const Targets& targets,
+                   Errors& errors) {
+  // Some keys say only that the instruction of their name exists, which is quicker to ask alone.
+  const Key* key = find_key(name);
+  const bool is_instruction = key == nullptr ? looks_like_mnemonic(name)
+                                             : key->has_own_probes && is_listed_mnemonic(name) &&
+                                                   provider.description().kind != "snapshot";
+  return is_instruction ? those_with_instruction(provider, name, targets, errors)
+                        : those_with_key(provider, key_named(name), targets, errors);
+}
 
 Partial<api::TargetsResult> run_targets(Context& context, const api::TargetsRequest& request) {
   const Strings lists = request.targets.empty() ? Strings{"all"} : request.targets;

@@ -30,6 +30,10 @@ void add_error(Errors& errors, const Error& error) {
   }
 }
 
+void append_messages(Strings& texts, const Errors& errors) {
+  std::ranges::transform(errors, std::back_inserter(texts), &Error::what);
+}
+
 const Error* worst_of(const Errors& errors) {
   const auto worst = std::ranges::max_element(
       errors, {}, [](const Error& error) { return severity(error.status()); });

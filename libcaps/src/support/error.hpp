@@ -88,6 +88,8 @@ template <typename T> struct Partial {
 // Passes over one that is already there, and any past the first hundred.
 void add_error(Errors& errors, const Error& error);
 
+void append_messages(Strings& texts, const Errors& errors);
+
 // The most severe, or null if there is none.
 const Error* worst_of(const Errors& errors);
 

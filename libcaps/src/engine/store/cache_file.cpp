@@ -263,6 +263,7 @@ api::CacheState CacheFile::report(bool reads_all) {
   }
   if (!m_problem.empty()) {
     report.problems.push_back("the cache cannot be used: " + m_problem);
+    report.answers = report.scopes = std::nullopt;
   } else if (const int64_t ago = time(nullptr) - activity.trouble_time; ago < k_trouble_shown_for) {
     report.problems.push_back(
         fmt::format("the cache failed {} s ago: {}", ago, printable(activity.trouble.data())));

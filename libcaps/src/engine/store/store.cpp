@@ -257,7 +257,6 @@ api::CacheState Store::report(bool reads_all) {
                     [reads_all](CacheFile& file) { return file.report(reads_all); });
   if (!report) {
     report.emplace().problems.push_back("the cache cannot be used: " + m_problem);
-    report->answers = report->scopes = reads_all ? std::optional<int64_t>(0) : std::nullopt;
   }
   report->path =
       (m_location.folder.empty() ? requested_cache_folder(m_named_folder) : m_location.folder) +
