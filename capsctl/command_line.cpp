@@ -104,7 +104,7 @@ private:
     if (!m_given.insert(&argument).second && !argument.is_list() && !argument.is_flag()) {
       throw Error(CAPS_BAD_INPUT, "{} is given twice", argument.usage);
     }
-    std::string value = argument.is_file ? read_input(word) : word;
+    std::string value = argument.is_file ? read_input(word) : std::string(word);
     std::visit([&](auto* field) { assign(*field, argument.usage, std::move(value)); },
                argument.field);
     argument.check_choice();

@@ -2,6 +2,7 @@
 
 #include "config.hpp"
 
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 #include <unistd.h>
@@ -9,6 +10,15 @@
 namespace capsctl {
 
 using namespace libcaps;
+
+namespace {
+
+size_t characters_in(std::string_view text) {
+  const auto starts_character = [](char byte) { return (byte & 0xc0) != 0x80; };
+  return static_cast<size_t>(std::ranges::count_if(text, starts_character));
+}
+
+} // namespace
 
 void print(std::string_view text) { (void)fwrite(text.data(), 1, text.size(), stdout); }
 
@@ -38,7 +48,7 @@ Table::Table(Strings headings) {
 void Table::add_row(Strings cells, bool is_marked) {
   cells.resize(m_columns.size());
   for (size_t index = 0; index < cells.size(); ++index) {
-    m_columns[index].width = std::max(m_columns[index].width, cells[index].size());
+    m_columns[index].width = std::max(m_columns[index].width, characters_in(cells[index]));
   }
   m_rows.push_back({std::move(cells), is_marked});
 }
@@ -49,8 +59,9 @@ void Table::print() const {
     std::string line;
     for (size_t index = 0; index < cells.size(); ++index) {
       const auto [is_to_right, width] = m_columns[index];
-      fmt::format_to(std::back_inserter(line), fmt::runtime(is_to_right ? "{:>{}}  " : "{:<{}}  "),
-                     cells[index], width);
+      const size_t padding = width - characters_in(cells[index]);
+      const size_t before = is_to_right ? padding : 0;
+      line.append(before, ' ').append(cells[index]).append(padding - before + 2, ' ');
     }
     line.resize(line.find_last_not_of(' ') + 1);
     capsctl::print(is_marked && has_colours ? "\033[33m" + line + "\033[0m\n" : line + "\n");

@@ -30,7 +30,7 @@ public:
 private:
   struct Column {
     bool is_to_right;
-    size_t width; // in bytes, which are never fewer than a text takes on the screen
+    size_t width;
   };
   struct Row {
     libcaps::Strings cells;

@@ -68,13 +68,14 @@ std::vector<const Key*> keys_matching(const Strings& patterns) {
 bool add_key_row(Table& table, const Key& key, std::string_view mark,
                  const std::vector<Column>& columns, bool only_differences) {
   Strings cells{std::string(key.section()), fmt::format("{}{}", key.name(), mark)};
+  cells.reserve(cells.size() + columns.size());
   for (const Column& column : columns) {
     cells.push_back(column.cell(key));
   }
   const bool differs = std::count(cells.begin() + 2, cells.end(), cells[2]) != std::ssize(columns);
   const bool is_shown = differs || ((cells[2] != "-" || is_bare(key)) && !only_differences);
   if (is_shown) {
-    table.add_row(cells, differs);
+    table.add_row(std::move(cells), differs);
   }
   return is_shown;
 }

@@ -80,7 +80,7 @@ core = declare_dependency(dependencies: core_dependencies,
 
 subdir('worker')
 worker = executable('caps-worker', worker_sources, dependencies: [base, worker_dependencies],
-  link_args: lean_link_args, install: true, install_dir: worker_dir)
+  link_args: worker_link_args, install: true, install_dir: worker_dir)
 
 subdir('worker/readers')
 reader = executable('caps-reader', reader_sources, dependencies: parsers,

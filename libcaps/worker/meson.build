@@ -25,6 +25,11 @@ worker_sources = files(
   'program.cpp',
   'tarball.cpp',
 )
+worker_link_args = lean_link_args
+if not is_sanitized # a sanitizer has a bcmp() of its own
+  worker_sources += files('assemblers/quick_compare.cpp')
+  worker_link_args += '-Wl,--export-dynamic-symbol=bcmp'
+endif
 
 # Only the vendors' headers are needed, since their libraries are loaded at run time. Those of any
 # version will do. Debian keeps LLVM's in a folder for each version, which meson finds only for the

@@ -148,9 +148,11 @@ std::optional<Reply> DaemonClient::call(std::string_view method,
   lock.unlock();
   try {
     const auto request = [&] {
-      const std::string start =
-          fmt::format(R"({{"method":"{}.{}","more":true,"parameters":)", k_interface, method);
-      return parameters().insert(0, start).append({'}', '\0'});
+      std::string text = parameters(); // which may be large, and so is not copied
+      text.insert(
+          0, fmt::format(R"({{"method":"{}.{}","more":true,"parameters":)", k_interface, method));
+      text += {'}', '\0'};
+      return text;
     };
     const Deadline deadline = Clock::now() + k_longest_wait;
     // The daemon closes a connection that has been idle.

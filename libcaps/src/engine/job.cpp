@@ -9,7 +9,8 @@ std::string Job::encoded() const {
   FieldWriter row;
   row.number(number).number(round_size);
   row.number(static_cast<uint64_t>(kind)).text(target).number(wave64 ? 1 : 0);
-  return row.texts(texts).text(toolchain.encoded()).text(folder).text(options.encoded()).take();
+  row.text(toolchain.encoded()).text(folder).text(options.encoded());
+  return row.texts(texts).take(); // last, so that a large source is copied only once
 }
 
 Job Job::decode(std::string_view message) {
@@ -20,10 +21,10 @@ Job Job::decode(std::string_view message) {
           static_cast<Question::Kind>(row.number()),
           text(),
           row.number() != 0,
-          row.texts(),
           Description::decode(row.text()),
           text(),
-          AssemblerOptions::decode(row.text())};
+          AssemblerOptions::decode(row.text()),
+          row.texts()};
 }
 
 std::string JobReply::encoded() const {

@@ -14,10 +14,10 @@ struct Job {
   Question::Kind kind = Question::Kind::description;
   std::string target;
   bool wave64 = false;
-  Strings texts;
   Description toolchain; // as the host knows it, so that a worker need not ask or remember
   std::string folder;    // where a source's .include starts
   AssemblerOptions options;
+  Strings texts;
 
   [[nodiscard]] std::string encoded() const;
   static Job decode(std::string_view message);

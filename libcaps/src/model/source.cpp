@@ -195,7 +195,8 @@ std::string normalised_source(std::string_view source) {
     text.append(source.substr(0, at)) += '\n';
     source.remove_prefix(at + (source.substr(at).starts_with("\r\n") ? 2 : 1));
   }
-  return text.append(source);
+  text += source;
+  return text;
 }
 
 std::vector<std::string_view> line_texts(std::string_view source) {

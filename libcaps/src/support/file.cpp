@@ -65,6 +65,10 @@ int read_all(int fd, std::string& text, size_t limit) {
     if (count <= 0) {
       return count == 0 ? 0 : errno;
     }
+    // Growing a large text by steps would copy it, and leave as much again on the heap.
+    if (struct stat status{}; text.size() == block.size() && fstat(fd, &status) == 0) {
+      text.reserve(std::clamp(static_cast<size_t>(status.st_size), text.size(), limit));
+    }
     text.append(block.data(), static_cast<size_t>(count));
     FileStep::note_progress();
   }

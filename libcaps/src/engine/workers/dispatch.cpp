@@ -87,7 +87,6 @@ private:
             first.kind,
             first.target,
             first.wave64,
-            {},
             m_description,
             first.is_safe() ? "" : real_path("."),
             first.options ? *first.options : AssemblerOptions()};

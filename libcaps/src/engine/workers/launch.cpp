@@ -54,7 +54,11 @@ std::unique_ptr<Child> launch_program(const std::string& path, const Strings& ar
 } // namespace
 
 std::unique_ptr<Child> launch_worker(const Strings& arguments, const Strings& variables) {
-  return launch_program(worker_path(), arguments, variables);
+  // A run of LLVM frees thousands of small blocks, and by default malloc keeps seven of a size at
+  // hand.
+  Strings tuned{"GLIBC_TUNABLES=glibc.malloc.tcache_count=256"};
+  append(tuned, variables);
+  return launch_program(worker_path(), arguments, tuned);
 }
 
 std::unique_ptr<Child> launch_reader(const Strings& arguments) {
