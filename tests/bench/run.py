@@ -143,9 +143,17 @@ def warm():
     get = [CAPSCTL, "get", "gfx942", "HasMFMA"]
     for mode, env, goal in (("embedded", {}, 60), ("daemon", served, 200)):
         (theirs,) = processes(baseline("gfx942"))
-        ours, empty = processes(get, [PROGRAMS / "empty"], runs=100, rounds=5, env=env)
+        capsctl(*get[1:])
+        one_row = [
+            PROGRAMS / "sqlite-floor",
+            f"file:{os.environ['CAPS_CACHE_DIR']}/caps.db?immutable=1",
+        ]
+        ours, empty, lowest = processes(
+            get, [PROGRAMS / "empty"], one_row, runs=100, rounds=5, env=env
+        )
         faster(f"`capsctl get`, {mode}", ours, "gfx942 baseline", theirs, 25 if env else 30)
         within("the same", ours, "an empty C program", empty, 2.5 if env else 1.8)
+        within("the same", ours, "one row read with SQLite", lowest)
         firsts = run("sh", "-c", f"for n in $(seq 300); do {PROGRAMS}/first-lookup; done", env=env)
         ours = statistics.median(map(float, firsts.stdout.split()))
         faster(f"a process's first look-up in C, {mode}", ours, "gfx942 baseline", theirs, goal)
