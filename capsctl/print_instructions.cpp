@@ -99,9 +99,12 @@ bool says_no(const api::HasResult& result) {
 
 void print_isa(const api::IsaResult& result, const api::IsaRequest& /*request*/) {
   for (const std::string& target : targets_in_order(result.targets)) {
+    const std::string start = result.targets.size() > 1 ? printable(target) + " " : "";
+    std::string lines;
     for (const std::string& mnemonic : result.targets.at(target)) {
-      print_line("{}{}", result.targets.size() > 1 ? target + " " : "", mnemonic);
+      lines.append(start).append(printable(mnemonic)) += '\n';
     }
+    print(lines);
   }
 }
 

@@ -74,7 +74,10 @@ def over_socket(client, name, arguments):
 def with_and_without(daemon, command):
     """The two take turns."""
     environments = [{}, {"CAPS_SOCKET": daemon.socket}]
-    rounds = [[time_commands(command, env=env)[0] for env in environments] for _ in range(7)]
+    runs = 2 if "compile" in command else 20
+    rounds = [
+        [time_commands(command, env=env, runs=runs)[0] for env in environments] for _ in range(9)
+    ]
     return [statistics.median(times) for times in zip(*rounds)]
 
 
