@@ -6,6 +6,7 @@ foreach name : ['sqlite3', 'hiredis']
   is_built_in = archive.found() and get_option('static_libraries')
   capsctl_libraries += is_built_in ? [archive, library.partial_dependency(compile_args: true)] : library
 endforeach
+lazy_libm = get_option('static_libraries') and not is_sanitized ? ['lazy_libm.cpp'] : []
 # `fleet` loads libcurl when it runs.
 capsctl_libraries += dependency('libcurl', version: '>=7.87').partial_dependency(compile_args: true)
 
@@ -38,6 +39,7 @@ capsctl = executable('capsctl',
   'print_summary.cpp',
   'progress.cpp',
   'shown.cpp',
+  lazy_libm,
   dependencies: [core, capsctl_libraries],
   link_args: ordered_link_args,
   link_depends: [first_functions, worker, reader],
