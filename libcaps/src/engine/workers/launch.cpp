@@ -54,11 +54,7 @@ std::unique_ptr<Child> launch_program(const std::string& path, const Strings& ar
 } // namespace
 
 std::unique_ptr<Child> launch_worker(const Strings& arguments, const Strings& variables) {
-  // A run of LLVM frees thousands of small blocks, and by default malloc keeps seven of a size at
-  // hand.
-  Strings tuned{"GLIBC_TUNABLES=glibc.malloc.tcache_count=256"};
-  append(tuned, variables);
-  return launch_program(worker_path(), arguments, tuned);
+  return launch_program(worker_path(), arguments, variables);
 }
 
 std::unique_ptr<Child> launch_reader(const Strings& arguments) {
