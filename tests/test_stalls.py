@@ -107,12 +107,13 @@ def test_a_stalled_working_folder_costs_no_answer_that_does_not_need_it(mount, m
     monkeypatch.chdir(home.path)
     commands = [
         ["get", "gfx90a", "HasMFMA", "--toolchain", "clang-22"],
+        ["get", "gfx90a", "HasMFMA", "--toolchain", "/usr/bin/hipcc"],
         ["has", "gfx90a", "__builtin_amdgcn_sdot4"],
         ["asm", "gfx90a", *(f"v_bogus_{number}" for number in range(200))],
     ]
     with home.stalled():
         outcomes = in_parallel([(words, {}) for words in commands])
-    assert [outcome[1:] for outcome in outcomes] == [("", 0), ("", 0), ("", 1)]
+    assert [outcome[1:] for outcome in outcomes] == [("", 0), ("", 0), ("", 0), ("", 1)]
 
 
 @pytest.mark.unsanitized

@@ -67,10 +67,16 @@ Strings leading_words(std::string_view line) {
 }
 
 Strings ask_hipcc(const std::string& path, Strings variables, Duration time_limit) {
+  // hipcc looks at the working folder, which may have stalled. Only a relative path needs it.
+  const bool needs_folder = std::ranges::any_of(variables, [](const std::string& variable) {
+    return (contains(variable, "_PATH=") || contains(variable, "_HOME=")) &&
+           !contains(variable, "=/");
+  });
   // A named target keeps hipcc from looking for GPUs. The shell joins its output to the socket.
   variables.emplace_back("HIPCC_VERBOSE=1");
-  const Child hipcc({"/bin/sh", "-c", R"(exec "$0" --offload-arch=gfx900 --version >&3 2>&3)",
-                     absolute_path(path)},
+  const Child hipcc({"/bin/sh", "-c",
+                     R"(cd "$1" && exec "$0" --offload-arch=gfx900 --version >&3 2>&3)",
+                     absolute_path(path), needs_folder ? "." : "/"},
                     variables);
   const Deadline deadline = Clock::now() + time_limit;
   std::string reply;
