@@ -32,9 +32,18 @@ void unlock(const Fd& file, off_t byte) {
   fcntl(file.get(), F_OFD_SETLK, &lock);
 }
 
+// No count comes near this limit, and almost any six numbers made of other bytes pass it.
+bool is_damaged(const Activity& activity) {
+  const auto& [hits, misses, failures, probes, calls, microseconds] = activity.counters;
+  return (hits | misses | failures | probes | calls | microseconds |
+          static_cast<uint64_t>(activity.trouble_time)) >>
+             52 !=
+         0;
+}
+
 Activity read_from(const Fd& file) {
   Activity activity;
-  if (pread(file.get(), &activity, sizeof activity, 0) != sizeof activity) {
+  if (pread(file.get(), &activity, sizeof activity, 0) != sizeof activity || is_damaged(activity)) {
     return {};
   }
   activity.trouble.back() = '\0';
