@@ -13,9 +13,11 @@ using namespace libcaps;
 
 namespace {
 
-size_t characters_in(std::string_view text) {
-  const auto starts_character = [](char byte) { return (byte & 0xc0) != 0x80; };
-  return static_cast<size_t>(std::ranges::count_if(text, starts_character));
+// fmt knows which characters are wide, and shows that only by how much it pads.
+size_t screen_width(std::string_view text) {
+  const bool is_ascii = std::ranges::all_of(text, [](char byte) { return (byte & 0x80) == 0; });
+  return is_ascii ? text.size()
+                  : (2 * text.size()) - fmt::formatted_size("{:{}}", text, text.size());
 }
 
 } // namespace
@@ -48,18 +50,21 @@ Table::Table(Strings headings) {
 void Table::add_row(Strings cells, bool is_marked) {
   cells.resize(m_columns.size());
   for (size_t index = 0; index < cells.size(); ++index) {
-    m_columns[index].width = std::max(m_columns[index].width, characters_in(cells[index]));
+    m_columns[index].width = std::max(m_columns[index].width, screen_width(cells[index]));
   }
   m_rows.push_back({std::move(cells), is_marked});
 }
 
 void Table::print() const {
+  if (m_rows.size() == 1) {
+    return;
+  }
   const bool has_colours = isatty(STDOUT_FILENO) != 0 && environment("NO_COLOR").empty();
   for (const auto& [cells, is_marked] : m_rows) {
     std::string line;
     for (size_t index = 0; index < cells.size(); ++index) {
       const auto [is_to_right, width] = m_columns[index];
-      const size_t padding = width - characters_in(cells[index]);
+      const size_t padding = width - screen_width(cells[index]);
       const size_t before = is_to_right ? padding : 0;
       line.append(before, ' ').append(cells[index]).append(padding - before + 2, ' ');
     }

@@ -25,6 +25,8 @@ public:
 
   // A marked row is coloured on a terminal.
   void add_row(libcaps::Strings cells, bool is_marked = false);
+
+  // With no rows, it prints no headings either.
   void print() const;
 
 private:
