@@ -170,9 +170,13 @@ private:
       } else if (code != 0 || name != argument.usage) {
         // An abbreviation is refused too, since a later release's option could change its meaning.
         const bool takes_flags = std::ranges::count(m_arguments, "FLAG...", &Argument::usage) > 0;
-        throw Error(CAPS_BAD_INPUT, "{0} has no option {1}; {2}see `capsctl {0} --help`",
-                    m_command.name, quote(name),
-                    takes_flags ? "put the compiler's flags after --, and " : "");
+        const std::string near = suggestion(name, transformed(known, &Argument::usage));
+        throw Error(CAPS_BAD_INPUT, "{} has no option {}{}", m_command.name, quote(name),
+                    !near.empty() && !takes_flags
+                        ? near
+                        : fmt::format("; {}see `capsctl {} --help`",
+                                      takes_flags ? "put the compiler's flags after --, and " : "",
+                                      m_command.name));
       } else {
         store_option(argument);
       }

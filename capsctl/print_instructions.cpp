@@ -47,7 +47,7 @@ void print_verdict(const std::string& target, const api::Verdict& verdict, bool 
   }
 }
 
-std::string why_lacking(const api::Existence& entry) {
+std::string why_lacking(const api::Existence& entry, uint32_t wave) {
   if (entry.stage == "frontEnd") {
     return "front end: " + shown(entry.message);
   }
@@ -56,7 +56,7 @@ std::string why_lacking(const api::Existence& entry) {
            (entry.needs ? fmt::format("; it needs {}, which is not enough", *entry.needs) : "");
   }
   if (entry.status == "notOnThisGpu") {
-    return "not on this GPU";
+    return wave == 0 ? "not on this GPU" : fmt::format("not on this GPU in wave{}", wave);
   }
   return entry.status == "noSuchBuiltin" ? "no such builtin" : "no such instruction";
 }
@@ -84,11 +84,11 @@ bool says_no(const api::AssembleResult& result) {
   });
 }
 
-void print_has(const api::HasResult& result, const api::HasRequest& /*request*/) {
+void print_has(const api::HasResult& result, const api::HasRequest& request) {
   for (const std::string& target : targets_in_order(result.targets)) {
     for (const api::Existence& entry : result.targets.at(target)) {
       print_line("{}  {}  {}", target, entry.mnemonic,
-                 entry.exists ? "yes" : fmt::format("no ({})", why_lacking(entry)));
+                 entry.exists ? "yes" : fmt::format("no ({})", why_lacking(entry, request.wave)));
     }
   }
 }

@@ -25,7 +25,8 @@ void print_explain(const api::ExplainResult& result, const api::ExplainRequest& 
                other->value ? "is " + shown(other->value) : "has no value", other->meaning);
   }
   if (result.caveat) {
-    print_line("caveat     {}", *result.caveat);
+    print_line("caveat     {}{}",
+               contains(result.key, ".") ? "" : "of the value with its section: ", *result.caveat);
   }
   print_line("rule       {}", result.rule);
   print_line("source     {}", result.source);

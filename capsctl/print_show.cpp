@@ -64,6 +64,12 @@ std::vector<const Key*> keys_matching(const Strings& patterns) {
   return keys;
 }
 
+bool differs(const Key& key, const std::vector<Column>& columns) {
+  const std::string first = columns[0].cell(key);
+  return std::ranges::any_of(columns,
+                             [&](const Column& other) { return other.cell(key) != first; });
+}
+
 // Returns false if the row is left out.
 bool add_key_row(Table& table, const Key& key, std::string_view mark,
                  const std::vector<Column>& columns, bool only_differences) {
@@ -72,10 +78,11 @@ bool add_key_row(Table& table, const Key& key, std::string_view mark,
   for (const Column& column : columns) {
     cells.push_back(column.cell(key));
   }
-  const bool differs = std::count(cells.begin() + 2, cells.end(), cells[2]) != std::ssize(columns);
-  const bool is_shown = differs || ((cells[2] != "-" || is_bare(key)) && !only_differences);
+  const bool is_uneven =
+      std::count(cells.begin() + 2, cells.end(), cells[2]) != std::ssize(columns);
+  const bool is_shown = is_uneven || ((cells[2] != "-" || is_bare(key)) && !only_differences);
   if (is_shown) {
-    table.add_row(std::move(cells), differs);
+    table.add_row(std::move(cells), is_uneven);
   }
   return is_shown;
 }
@@ -102,8 +109,8 @@ void print_show(const api::ShowResult& result, const api::ShowRequest& request) 
     const Key& key = *matched;
     const bool has_two_values = std::ranges::any_of(
         columns, [&](const Column& column) { return column.has_own_bare_value(key); });
-    if (has_two_values) {
-      add_key_row(table, bare_key(key), "", columns, request.differences);
+    if (has_two_values) { // where only rocisa's values differ, this row shows that the chips agree
+      add_key_row(table, bare_key(key), "", columns, request.differences && !differs(key, columns));
     }
     const bool is_marked = has_two_values && !key.caveat().empty();
     if (add_key_row(table, key, is_marked ? "*" : "", columns, request.differences) && is_marked) {

@@ -2,6 +2,7 @@
 
 import json
 import os
+import random
 import resource
 import shutil
 import sqlite3
@@ -196,7 +197,15 @@ def test_a_folder_that_others_can_write_to_is_not_trusted(store):
     assert "not private" in problems() and store.read_bytes() == before
 
 
+def test_damaged_counters_start_again(store):
+    activity = store.parent / "activity"
+    activity.write_bytes(random.Random(1).randbytes(activity.stat().st_size))
+    assert get("gfx942", "HasMFMA") == 1
+    assert (counters()["hits"], counters()["misses"]) == (1, 0)
+
+
 def test_stats_prune_and_clear(store):
+    assert "for prune" in capsctl("cache", "stats", "--days", "3", status=2).stderr
     capsctl("show", "all", "--toolchain", LIBLLVM[19])
     assert result("cache", "stats")["answers"] == 39
     with sqlite3.connect(store) as database:

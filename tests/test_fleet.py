@@ -8,7 +8,8 @@ from sysroots import CPU, MI300X, make_sysroot
 
 
 def publish(host, *options):
-    return result("fleet", "publish", "--host", host, *options)["hosts"][0]
+    """Without the instructions, which take seconds."""
+    return result("fleet", "publish", "--no-isa", "--host", host, *options)["hosts"][0]
 
 
 def edit(redis, host, change):
@@ -33,7 +34,7 @@ def farm(redis, tmp_path):
 
 @pytest.mark.unsanitized
 def test_a_host_publishes_under_its_name_with_an_expiry(redis):
-    (record,) = result("fleet", "publish", "--expire", "500")["hosts"]
+    (record,) = result("fleet", "publish", "--no-isa", "--expire", "500")["hosts"]
     assert record["host"] == socket.gethostname() and len(record["toolchains"]) >= 10
     assert 0 < int(redis("TTL", f"libcaps:1:host:{record['host']}")) <= 500
     publish("lasting", "--expire", "9000")
@@ -61,8 +62,8 @@ def test_filters(farm):
 
 @pytest.mark.unsanitized
 def test_with_takes_instructions_as_targets_does(redis):
-    publish("new", "--isa")
-    publish("old", "--isa", "--toolchain", LIBLLVM[19])
+    capsctl("fleet", "publish", "--host", "new")
+    capsctl("fleet", "publish", "--host", "old", "--toolchain", LIBLLVM[19])
     edit(redis, "old", lambda record: {"toolchains": record["toolchains"][:1]})
     assert hosts("--with", "V_MFMA_F32_32X32X64_F8F6F4") == ["new"]
     assert hosts("--with", "v_fmamk_f32", "--with", "HasMFMA") == ["new", "old"]
@@ -71,6 +72,7 @@ def test_with_takes_instructions_as_targets_does(redis):
     assert len(result("fleet", "--with", "v_fmamk_f32", "--drift", status=1)["groups"]) == 2
     assert "did you mean v_fmamk_f32" in capsctl("fleet", "--with", "v_fmamk_f23", status=2).stderr
     assert "no builtins" in capsctl("fleet", "--with", "__builtin_amdgcn_sdot4", status=3).stderr
+    assert "xccs" in capsctl("fleet", "--with", "NumXCD", status=3).stderr
 
     publish("keys-only")
     found = result("fleet", "--with", "v_fmamk_f32", status=3)
@@ -82,6 +84,13 @@ def test_an_option_that_would_be_ignored_is_refused(redis):
     assert "for publish" in capsctl("fleet", "--host", "old", status=2).stderr
     assert "not for publish" in capsctl("fleet", "publish", "--drift", status=2).stderr
     assert "no password" in capsctl("fleet", "--password-file", "/dev/null", status=2).stderr
+
+
+def test_a_table_lines_up_on_the_screen(redis):
+    publish("größe-核心")
+    publish("ten-places")
+    rows = capsctl("fleet").stdout.splitlines()[1:]
+    assert [row.index(" s  ok") for row in rows] == [11, 13]
 
 
 def test_quiet_hosts_are_marked(farm):

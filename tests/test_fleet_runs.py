@@ -14,7 +14,7 @@ def publish(folder, host, *gpus, damage=None):
     sysroot = make_sysroot(folder / host, CPU, *gpus)
     if damage:
         (node(sysroot, len(gpus)) / "properties").write_text(damage)
-    return result("fleet", "publish", "--host", host, "--sysroot", sysroot)["hosts"][0]
+    return result("fleet", "publish", "--no-isa", "--host", host, "--sysroot", sysroot)["hosts"][0]
 
 
 def released(redis, host, *targets, **members):
@@ -74,6 +74,11 @@ def test_a_record_that_cannot_tell_is_no_yes_and_no_no(redis, tmp_path):
     assert "'torn': not all" in capsctl("fleet", "--device", "gfx942", status=3).stderr
     redis("SET", "libcaps:1:host:damaged", "{")
     assert "'damaged'" in capsctl("fleet", "--runs", "k.o", status=3).stderr
+
+
+def test_a_file_with_no_code_is_an_error_though_no_host_has_a_gpu(redis):
+    capsctl("fleet", "publish", "--no-isa")
+    assert "libe.so" in capsctl("fleet", "--runs", library("libe.so"), status=3).stderr
 
 
 def test_what_cannot_be_read_is_no_yes(redis):

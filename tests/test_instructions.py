@@ -15,6 +15,16 @@ def test_has_tells_three_cases_apart(toolchain):
     assert statuses == ["exists"] * 3 + ["notOnThisGpu", "noSuchInstruction"]
 
 
+@pytest.mark.parametrize("toolchain", [LIBLLVM[22], "clang-22"])
+def test_an_instruction_of_wave32_is_not_there_in_wave64(toolchain):
+    wave64 = ["--wave", "64", "--toolchain", toolchain]
+    capsctl("has", "gfx1100", "v_dual_mov_b32", "--toolchain", toolchain)
+    found = result("has", "gfx1100", "v_dual_mov_b32", "s_nop", *wave64, status=1)["targets"]
+    assert [entry["status"] for entry in found["gfx1100"]] == ["notOnThisGpu", "exists"]
+    capsctl("targets", "gfx1100", "--with", "v_dual_fmac_f32", *wave64, status=1)
+    assert "no wave size 7" in capsctl("has", "gfx942", "s_nop", "--wave", "7", status=2).stderr
+
+
 def test_has_is_true_whatever_the_key_of_that_name_says():
     assert capsctl("get", "gfx1100", "asmCaps.v_fmac_f16").stdout == "0\n"
     assert capsctl("has", "gfx1100", "v_fmac_f16").stdout.split() == [

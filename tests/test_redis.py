@@ -212,6 +212,6 @@ class TestCluster:
         move = ["MIGRATE", "127.0.0.1", newcomer.tls_port, key, 0, 5000, "AUTH", PASSWORD]
         assert owner(*move) == "OK" and owner("GET", key).startswith("ASK")
         assert hosts(url_of(cluster[1])) == NAMES
-        capsctl("fleet", "publish", "--redis", url_of(cluster[1]), "--host", name)
+        capsctl("fleet", "publish", "--no-isa", "--redis", url_of(cluster[1]), "--host", name)
         assert hosts(url_of(cluster[2]), "--target", "gfx942") == [name]
         assert newcomer("DBSIZE") == "1"

@@ -207,6 +207,18 @@ def on_terminal(*arguments):
     return text.decode()[:-1].splitlines()
 
 
+def test_a_summary_has_no_table_without_rows():
+    assert not any(line.startswith("TARGET") for line in on_terminal("show", "gfx942"))
+
+
+def test_differences_in_rocisas_values_show_that_the_chips_agree():
+    rows = capsctl("show", "gfx1250", "gfx1251", "--differences", "--keys", "HasEccHalf").stdout
+    assert [row.split() for row in rows.splitlines()[3:5]] == [
+        ["bare", "HasEccHalf", "1", "1"],
+        ["archCaps", "HasEccHalf*", "1", "0"],
+    ]
+
+
 def test_a_summary_does_not_guess_a_family_that_a_snapshot_lacks(tmp_path):
     snapshot = json.loads(capsctl("snapshot", "gfx942").stdout)
     del snapshot["targets"]["gfx942"]["hardware"]["cdnaGeneration"]

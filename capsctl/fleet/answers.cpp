@@ -45,8 +45,8 @@ PublishedAnswers::PublishedAnswers(Redis& redis, const api::FleetRequest& reques
     if (find_key(name) == nullptr && looks_like_mnemonic(name)) {
       m_needs_isa = true;
       m_unconfirmed.insert(name);
-    } else {
-      key_named(name);
+    } else if (const Key& key = key_named(name); key.rule == Rule::device) {
+      throw Error(CAPS_NOT_KNOWN, why_not_known(key, {"a target"}));
     }
   }
 }
@@ -79,8 +79,8 @@ Result<bool> PublishedAnswers::passes(const api::PublishedToolchain& toolchain) 
   const std::optional<std::string> digest =
       m_needs_isa ? toolchain.answers_with_isa : toolchain.answers;
   if (!digest) {
-    return Error(CAPS_NOT_KNOWN, "its instructions are not published; `fleet publish --isa` there "
-                                 "adds them, as the timer does");
+    return Error(CAPS_NOT_KNOWN, "its instructions are not published; run `fleet publish` there, "
+                                 "with libcaps 0.2 or later and without --no-isa");
   }
   auto known = m_verdicts.find(*digest);
   if (known == m_verdicts.end()) {
@@ -124,7 +124,7 @@ Snapshot PublishedAnswers::read_answers(const std::string& digest, const std::st
 Result<bool> PublishedAnswers::has(Provider& answers, const Target& target,
                                    const std::string& name) {
   Errors errors;
-  const auto kept = attempt([&] { return those_with(answers, name, {target}, errors); });
+  const auto kept = attempt([&] { return those_with(answers, name, {target}, 0, errors); });
   if (const Error* error = kept.error() != nullptr ? kept.error() : worst_of(errors)) {
     return error->status() == CAPS_BAD_INPUT ? Result(false) : Result<bool>(*error);
   }

@@ -12,9 +12,9 @@ Partial<api::FleetResult> run_fleet(Context& context, const api::FleetRequest& r
         CAPS_BAD_INPUT,
         "--target, --with, --device, --drift and --runs are for listing hosts, not for publish");
   }
-  if (!publishes && (request.host || request.expire || request.isa)) {
+  if (!publishes && (request.host || request.expire || request.no_isa)) {
     throw Error(CAPS_BAD_INPUT,
-                "--host, --expire and --isa are for publish, not for listing hosts");
+                "--host, --expire and --no-isa are for publish, not for listing hosts");
   }
   if (request.no_follow && request.runs.empty()) {
     throw Error(CAPS_BAD_INPUT, "--no-follow needs --runs");

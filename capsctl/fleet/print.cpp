@@ -59,7 +59,8 @@ void print_groups(const std::vector<api::HostGroup>& groups, const std::vector<a
   }
   for (const api::HostGroup& group : groups) {
     print_line("{} {}: {}", count_of(std::ssize(group.hosts), "host"),
-               &group == groups.data() ? "with the commonest answers" : "differing",
+               &group == groups.data() ? "with the commonest answers from the default toolchain"
+                                       : "differing",
                hosts_in_words(group.hosts, quiet));
     print_changes(group.differences, "  ");
   }

@@ -89,7 +89,7 @@ api::Host publish_host(Redis& redis, Context& context, const api::FleetRequest& 
     throw Error(CAPS_BAD_INPUT, expiry == 0 ? "--expire must be 1 or more" : "--host is empty");
   }
   add_devices(context, record);
-  add_toolchains(redis, context, expiry, request.isa, record);
+  add_toolchains(redis, context, expiry, !request.no_isa, record);
   record.published = redis.now();
   redis.command({"SET", fmt::format("{}{}", k_host_prefix, record.host), dump_json(to_json(record)),
                  "EX", std::to_string(expiry)});

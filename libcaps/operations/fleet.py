@@ -20,7 +20,9 @@ class DeviceCount(Record):
 
 class PublishedToolchain(Toolchain):
     answers: str = about("The digest under which its answers are stored.")
-    answers_with_isa: Omitted[str] = about("The same with its instructions, if --isa was given.")
+    answers_with_isa: Omitted[str] = about(
+        "The same with its instructions, but for --no-isa and 0.1.0."
+    )
 
 
 class HostRecord(Record, stored=True):
@@ -77,7 +79,7 @@ class Fleet(Operation):
             "--redis", "a redis:// or rediss:// URL, HOST:PORT or a socket's path; else CAPS_REDIS"
         )
         password_file: Optional[str] = argument(
-            "--password-file", "else the systemd credential redis-password"
+            "--password-file", "the file with the password; else CAPS_REDIS_PASSWORD_FILE"
         )
         user: Optional[str] = argument("--user", "the Redis user; else CAPS_REDIS_USER")
         ca_file: Optional[str] = argument(
@@ -91,8 +93,8 @@ class Fleet(Operation):
         )
         host: Optional[str] = argument("--host", "publish under this name, not the host's own")
         expire: Optional[int] = argument("--expire", "seconds until the record goes; a week")
-        isa: bool = argument("--isa", "publish every instruction too, for --with")
-        target: Optional[str] = argument("--target", "only hosts that can build these targets")
+        no_isa: bool = argument("--no-isa", "publish only the keys, and no instructions")
+        target: Optional[str] = argument("--target", "only hosts that can build all these targets")
         with_: list[str] = argument("--with", "only hosts that have this key or instruction")
         device: str = argument("--device", "only hosts with a GPU of this target, name or PCI id")
         quiet_after: Optional[int] = argument(

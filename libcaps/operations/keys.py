@@ -2,7 +2,7 @@
 
 from typing import Literal, Optional
 
-from common import COMPILER, TARGET, TARGETS, FromToolchain, Toolchain
+from common import COMPILER, TARGET, TARGETS, WAVE, FromToolchain, Toolchain
 from declaring import Arguments, Omitted, Operation, Record, about, argument
 from instructions import Existence
 
@@ -119,7 +119,7 @@ class Targets(Operation):
         format: Literal["flags", "cmake"] = argument(
             "--format", "as --offload-arch flags or a CMake list, which clang must accept"
         )
-        wave: int = argument("--wave", "32 or 64, for the builtins")
+        wave: int = WAVE
 
     class Result(Record):
         targets: list[str]

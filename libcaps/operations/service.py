@@ -86,7 +86,9 @@ class Cache(Operation):
 
     class Request(Arguments):
         action: Literal["stats", "prune", "clear"] = argument("ACTION", "what to do", required=True)
-        days: Optional[int] = argument("--days", "prune what was not used for so long; 30")
+        days: Optional[int] = argument(
+            "--days", "prune what was not used for this many days; 30 if not given"
+        )
         size: Optional[str] = argument("--size", "then prune down to a size such as 16M")
 
     class Result(CacheState):

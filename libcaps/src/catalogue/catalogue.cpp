@@ -1,5 +1,7 @@
 #include "catalogue/catalogue.hpp"
 
+#include "catalogue/builtins.hpp"
+#include "catalogue/mnemonics.hpp"
 #include "support/error.hpp"
 #include "support/lists.hpp"
 
@@ -52,7 +54,10 @@ const Key& key_named(std::string_view name) {
   if (const Key* key = find_key(name)) {
     return *key;
   }
-  throw Error(CAPS_BAD_INPUT, "{} is not a key{}", quote(name), key_suggestion(name));
+  const bool is_for_has = is_listed_mnemonic(lower(name)) || is_listed_builtin(name);
+  throw Error(CAPS_BAD_INPUT, "{} is not a key{}", quote(name),
+              is_for_has ? "; `has` says whether an instruction or a builtin exists"
+                         : key_suggestion(name));
 }
 
 std::string key_suggestion(std::string_view name) {

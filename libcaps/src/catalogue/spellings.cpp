@@ -45,7 +45,9 @@ Strings other_names(std::string_view mnemonic, const Target& target, const Targe
   Strings described;
   for (const SpeltName& entry : k_spelt_names) {
     if (entry.name.view() == mnemonic) {
-      described.push_back(fmt::format("{} on {}", entry.meaning.view(), entry.where.view()));
+      std::string where = join(split(entry.where.view(), " "), " and ");
+      std::ranges::replace(where, '?', 'x');
+      described.push_back(fmt::format("{} on {}", entry.meaning.view(), where));
       if (from == nullptr || from->matches(entry.where.view())) {
         meanings.push_back(entry.group);
       }

@@ -10,8 +10,9 @@ Answers Provider::ask_each(Question::Kind kind, std::span<const Target> targets)
       transformed(targets, [&](const Target& target) { return Question{kind, target.name()}; }));
 }
 
-Answers Provider::existence_on_chip(std::span<const Target> targets, const Strings& mnemonics) {
-  auto answers = existence(targets, mnemonics);
+Answers Provider::existence_on_chip(std::span<const Target> targets, const Strings& mnemonics,
+                                    int wave) {
+  auto answers = existence(targets, mnemonics, wave);
   for (size_t index = 0; index < targets.size(); ++index) {
     answers[index] = answers[index].map([&](std::string letters) {
       for (size_t at = 0; at < mnemonics.size(); ++at) {

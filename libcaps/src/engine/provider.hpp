@@ -38,7 +38,9 @@ public:
   virtual Constants constants(const Target& target) = 0;
 
   // One Existence for each mnemonic. This and the next are the assembler's word, errors included.
-  virtual Answers existence(std::span<const Target> targets, const Strings& mnemonics) = 0;
+  // Here and below, a `wave` of 0 is each target's default.
+  virtual Answers existence(std::span<const Target> targets, const Strings& mnemonics,
+                            int wave) = 0;
 
   // All that exist, or with a filter those that it lets through.
   virtual std::vector<Result<InstructionSet>>
@@ -50,7 +52,6 @@ public:
   // CAPS_NO_TOOLCHAIN if the toolchain has none. The next three turn to it by themselves.
   virtual Provider& compiler() = 0;
 
-  // A `wave` of 0 is each target's default.
   virtual BuiltinNames builtin_names() = 0;
   virtual BuiltinAnswers builtins(std::span<const Target> targets, int wave, const Strings& names,
                                   bool with_calls) = 0;
@@ -60,7 +61,7 @@ public:
   Answers ask_each(Question::Kind kind, std::span<const Target> targets);
 
   // As existence() and instruction_sets(), without what an assembler takes and the chip lacks.
-  Answers existence_on_chip(std::span<const Target> targets, const Strings& mnemonics);
+  Answers existence_on_chip(std::span<const Target> targets, const Strings& mnemonics, int wave);
   std::vector<Result<InstructionSet>> instruction_sets_on_chip(std::span<const Target> targets);
 
   // Throws, and says which toolchains do know the target, if this one does not.

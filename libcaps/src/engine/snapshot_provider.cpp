@@ -52,9 +52,9 @@ public:
     return constants;
   }
 
-  Answers existence(std::span<const Target> targets, const Strings& mnemonics) override {
-    return read_each(targets, [&](const api::SnapshotEntry& entry, const Target& /*target*/) {
-      const InstructionSet set = instructions_in(entry);
+  Answers existence(std::span<const Target> targets, const Strings& mnemonics, int wave) override {
+    return read_each(targets, [&](const api::SnapshotEntry& entry, const Target& target) {
+      const InstructionSet set = instructions_in(entry, target, wave);
       std::string answer;
       for (const std::string& mnemonic : mnemonics) {
         answer += static_cast<char>(existence_in(set, mnemonic));
@@ -65,8 +65,8 @@ public:
 
   std::vector<Result<InstructionSet>> instruction_sets(std::span<const Target> targets,
                                                        bool (*filter)(std::string_view)) override {
-    return read_each(targets, [&](const api::SnapshotEntry& entry, const Target& /*target*/) {
-      InstructionSet set = instructions_in(entry);
+    return read_each(targets, [&](const api::SnapshotEntry& entry, const Target& target) {
+      InstructionSet set = instructions_in(entry, target, 0);
       if (filter != nullptr) {
         std::erase_if(set.mnemonics, std::not_fn(filter));
       }
@@ -171,11 +171,10 @@ private:
     return results;
   }
 
-  [[nodiscard]] InstructionSet instructions_in(const api::SnapshotEntry& entry) const {
-    if (!entry.isa) {
-      throw Error(CAPS_NOT_KNOWN, "the snapshot {} was made without --isa", quote(m_path));
-    }
-    return {*entry.isa, entry.isa_complete.value_or(true)};
+  [[nodiscard]] InstructionSet instructions_in(const api::SnapshotEntry& entry,
+                                               const Target& target, int wave) const {
+    require_part(entry.isa.has_value(), "--isa", target, wave);
+    return {entry.isa.value_or(Strings()), entry.isa_complete.value_or(true)};
   }
 
   [[nodiscard]] Existence existence_in(const InstructionSet& set,

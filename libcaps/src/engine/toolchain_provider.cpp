@@ -58,9 +58,15 @@ Constants ToolchainProvider::constants(const Target& target) {
   return decode_constants(ask({&question, 1})[0].value());
 }
 
-Answers ToolchainProvider::existence(std::span<const Target> targets, const Strings& mnemonics) {
-  const Strings names = transformed(targets, &Target::name);
-  return joined_by_target(ask(existence_questions(names, mnemonics)), targets.size());
+Answers ToolchainProvider::existence(std::span<const Target> targets, const Strings& mnemonics,
+                                     int wave) {
+  std::vector<Question> questions =
+      existence_questions(transformed(targets, &Target::name), mnemonics);
+  for (size_t index = 0; index < questions.size(); ++index) {
+    questions[index].wave64 =
+        targets[index / (questions.size() / targets.size())].needs_wave64(wave);
+  }
+  return joined_by_target(ask(questions), targets.size());
 }
 
 std::vector<Result<InstructionSet>>
@@ -80,7 +86,7 @@ ToolchainProvider::instruction_sets(std::span<const Target> targets,
     }
     return set;
   };
-  const Answers answers = filter != nullptr ? existence(targets, all.mnemonics)
+  const Answers answers = filter != nullptr ? existence(targets, all.mnemonics, 0)
                                             : ask_each(Question::Kind::instruction_set, targets);
   return transformed(answers, [&](const auto& answer) { return answer.map(confirmed); });
 }

@@ -17,7 +17,7 @@ public:
   std::vector<Target> all_targets() override;
   std::vector<Result<Values>> values(std::span<const Target> targets) override;
   Constants constants(const Target& target) override;
-  Answers existence(std::span<const Target> targets, const Strings& mnemonics) override;
+  Answers existence(std::span<const Target> targets, const Strings& mnemonics, int wave) override;
   std::vector<Result<InstructionSet>> instruction_sets(std::span<const Target> targets,
                                                        bool (*filter)(std::string_view)) override;
   Answers ask(std::span<const Question> questions) override;

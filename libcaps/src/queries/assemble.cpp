@@ -119,7 +119,9 @@ private:
       if (m_request.verify) {
         verify(target, verdicts);
       }
-      warn_if_lenient(target);
+      if (m_result.errors.empty()) {
+        warn_if_lenient(m_provider, target, m_wave, m_options, m_result.warnings);
+      }
     }
   }
 
@@ -222,19 +224,6 @@ private:
     encoding.disassembly = std::move(trip.disassembly);
     encoding.problem = unless_empty(trip.problem);
     encoding.survives.emplace(!encoding.problem);
-  }
-
-  void warn_if_lenient(const Target& target) {
-    if (!target.needs_wave64(m_wave) || !m_result.errors.empty() || !m_result.warnings.empty()) {
-      return;
-    }
-    const Question wave32_only =
-        verdict_question(target, m_wave, "v_cmp_eq_u32 vcc_lo, v0, v1", false, m_options);
-    const auto answer = m_provider.ask({&wave32_only, 1})[0];
-    if (answer.error() == nullptr && Verdict::decode(answer.value()).accepted) {
-      m_result.warnings.emplace_back("in wave64 this toolchain also accepts wave32 operands; its "
-                                     "libLLVM or llvm-mc does not");
-    }
   }
 
   Provider& m_provider;

@@ -131,4 +131,18 @@ api::SourcePlace place_of(std::span<const std::string_view> lines, size_t line,
   return {line, std::string(trim(text).substr(0, k_longest_echo)), unless_empty(included.file)};
 }
 
+void warn_if_lenient(Provider& provider, const Target& target, int wave,
+                     const SharedOptions& options, Strings& warnings) {
+  if (!target.needs_wave64(wave) || !warnings.empty()) {
+    return;
+  }
+  const Question wave32_only =
+      verdict_question(target, wave, "v_cmp_eq_u32 vcc_lo, v0, v1", false, options);
+  const auto answer = provider.ask({&wave32_only, 1})[0];
+  if (answer.error() == nullptr && Verdict::decode(answer.value()).accepted) {
+    warnings.emplace_back("in wave64 this toolchain also accepts wave32 operands and instructions; "
+                          "its libLLVM or llvm-mc does not");
+  }
+}
+
 } // namespace libcaps

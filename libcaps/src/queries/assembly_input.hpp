@@ -3,7 +3,7 @@
 #pragma once
 
 #include "api.hpp"
-#include "engine/question.hpp"
+#include "engine/provider.hpp"
 #include "model/source.hpp"
 #include "model/tool_output.hpp"
 #include "support/file.hpp"
@@ -56,5 +56,10 @@ ChosenParts parts_for(const ToolOutput& output, const Target& target);
 // The line that a diagnostic or an encoding is about. `lines` are those of the source.
 api::SourcePlace place_of(std::span<const std::string_view> lines, size_t line,
                           const IncludedLine& included = {});
+
+// Before LLVM 19, clang and comgr turn wave64 on without turning wave32 off. This adds one warning
+// at most, however often it is called.
+void warn_if_lenient(Provider& provider, const Target& target, int wave,
+                     const SharedOptions& options, Strings& warnings);
 
 } // namespace libcaps

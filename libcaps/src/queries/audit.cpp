@@ -109,7 +109,7 @@ private:
   // A name that is on no list of ours is a mistake in the table, and not a newer instruction.
   bool is_newer_than_toolchain(const Target& target, const std::string& mnemonic) {
     return is_listed_mnemonic(mnemonic) &&
-           m_provider.existence({&target, 1}, {mnemonic})[0].value().at(0) ==
+           m_provider.existence({&target, 1}, {mnemonic}, 0)[0].value().at(0) ==
                static_cast<char>(Existence::unknown_name);
   }
 

@@ -142,9 +142,12 @@ std::optional<bool> Context::toolchain_allows(const Target& target, const char* 
 }
 
 bool Context::has_wave(const Target& target, int wave) {
-  return (wave != 32 && wave != 64) ||
-         toolchain_allows(target, wave == 32 ? "hasWave32" : "hasWave64")
-             .value_or(target.has_wave(wave));
+  if (wave != 0 && wave != 32 && wave != 64) {
+    throw Error(CAPS_BAD_INPUT, "{} has no wave size {}; those that exist are 32 and 64",
+                target.processor, wave);
+  }
+  return wave == 0 || toolchain_allows(target, wave == 32 ? "hasWave32" : "hasWave64")
+                          .value_or(target.has_wave(wave));
 }
 
 // An assembler takes a feature or a wave size that the processor lacks, and gives wrong verdicts.

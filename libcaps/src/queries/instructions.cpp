@@ -1,5 +1,6 @@
 // Which instructions exist, whatever their operands. `has` takes builtins among them.
 #include "queries.hpp"
+#include "queries/assembly_input.hpp"
 #include "queries/builtins.hpp"
 
 #include <algorithm>
@@ -74,8 +75,9 @@ Partial<api::HasResult> run_has(Context& context, const api::HasRequest& request
                               looks_like_builtin);
   Provider& provider = context.provider();
   const BuiltinTable compiled = builtins_of(provider, targets, builtins, wave);
-  const Answers assembled = mnemonics.empty() ? Answers(targets.size(), std::string())
-                                              : provider.existence_on_chip(targets, mnemonics);
+  const Answers assembled = mnemonics.empty()
+                                ? Answers(targets.size(), std::string())
+                                : provider.existence_on_chip(targets, mnemonics, wave);
   Partial<api::HasResult> result;
   for (size_t index = 0; index < targets.size(); ++index) {
     const bool is_first = result.value.targets.empty();
@@ -94,6 +96,9 @@ Partial<api::HasResult> run_has(Context& context, const api::HasRequest& request
       } else {
         entries.push_back(entry.value());
       }
+    }
+    if (!mnemonics.empty() && result.errors.empty()) {
+      warn_if_lenient(provider, targets[index], wave, nullptr, result.warnings);
     }
     if (!entries.empty()) {
       result.value.targets[targets[index].name()] = std::move(entries);

@@ -158,7 +158,7 @@ private:
   // A feature can bring an instruction, and the provider knows only of the target's own.
   [[nodiscard]] std::string existence_of_each(const Strings& names) const {
     if (m_job.options->features.empty()) {
-      return m_job.provider.existence({&m_target, 1}, names)[0].value();
+      return m_job.provider.existence({&m_target, 1}, names, 0)[0].value();
     }
     const Question question{Question::Kind::existence, m_target.name(), false, join(names, " "),
                             m_job.options};

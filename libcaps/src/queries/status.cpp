@@ -143,6 +143,9 @@ Partial<api::CacheResult> run_cache(Context& context, const api::CacheRequest& r
   if (store == nullptr) {
     throw Error(CAPS_BAD_INPUT, "the cache is turned off");
   }
+  if (request.action != "prune" && (request.days || request.size)) {
+    throw Error(CAPS_BAD_INPUT, "--days and --size are for prune, not for {}", request.action);
+  }
   std::optional<int64_t> removed;
   if (request.action == "clear") {
     removed = store->prune(Duration::zero(), 0);

@@ -29,10 +29,10 @@ Targets those_with_key(Provider& provider, const Key& key, const Targets& target
 }
 
 Targets those_with_instruction(Provider& provider, const std::string& name, const Targets& targets,
-                               Errors& errors) {
+                               int wave, Errors& errors) {
   Targets kept;
   kept.reserve(targets.size());
-  for_each_answer(targets, provider.existence_on_chip(targets, {lower(name)}), errors,
+  for_each_answer(targets, provider.existence_on_chip(targets, {lower(name)}, wave), errors,
                   [&](const Target& target, const std::string& answer) {
                     const auto existence = static_cast<Existence>(answer.at(0));
                     if (existence == Existence::unknown_name) {
@@ -99,14 +99,17 @@ std::string formatted(const Strings& names, const std::string& format) {
 
 } // namespace
 
-Targets those_with(Provider& provider, const std::string& name, const Targets& targets,
+Targets those_with(Provider& provider, const std::string& name, const Targets& targets, int wave,
                    Errors& errors) {
   // Some keys say only that the instruction of their name exists, which is quicker to ask alone.
+  // And no key knows of a wave size.
   const Key* key = find_key(name);
-  const bool is_instruction = key == nullptr ? looks_like_mnemonic(name)
-                                             : key->has_own_probes && is_listed_mnemonic(name) &&
-                                                   provider.description().kind != "snapshot";
-  return is_instruction ? those_with_instruction(provider, name, targets, errors)
+  const bool is_instruction =
+      key == nullptr
+          ? looks_like_mnemonic(name)
+          : is_listed_mnemonic(name) &&
+                (wave != 0 || (key->has_own_probes && provider.description().kind != "snapshot"));
+  return is_instruction ? those_with_instruction(provider, name, targets, wave, errors)
                         : those_with_key(provider, key_named(name), targets, errors);
 }
 
@@ -143,7 +146,7 @@ Partial<api::TargetsResult> run_targets(Context& context, const api::TargetsRequ
   for (const std::string& name : request.with) {
     keep(looks_like_builtin(name)
              ? those_with_builtin(table, column++, asked, targets, result.errors)
-             : those_with(context.provider(), name, targets, result.errors),
+             : those_with(context.provider(), name, targets, wave, result.errors),
          "it lacks " + name);
   }
   result.value.targets = transformed(targets, &Target::name);

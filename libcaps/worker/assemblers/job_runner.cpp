@@ -33,14 +33,16 @@ std::string list_limits(Assembler& assembler, const Mode& mode) {
 }
 
 // When a mnemonic has no operands, the assembler's objection shows whether it exists.
-Strings find_mnemonics(Checker checker, const Strings& lists) {
+Strings find_mnemonics(Assembler& assembler, const Mode& mode, const Strings& lists) {
   const std::string all = join(lists, " ");
-  const auto verdicts = checker.check_probes(split(all, " "));
+  const auto verdicts = Checker(assembler, mode).check_probes(split(all, " "));
   Strings answers;
   auto verdict = verdicts.begin();
   for (const std::string& list : lists) {
     for (char& letter : answers.emplace_back(split(list, " ").size(), ' ')) {
-      letter = static_cast<char>(existence_of((verdict++)->objection()));
+      const std::string_view objection = (verdict++)->objection();
+      const bool needs_wave32 = mode.wave64 && contains(objection, "requires wavesize");
+      letter = static_cast<char>(needs_wave32 ? Existence::not_on_target : existence_of(objection));
     }
   }
   return answers;
@@ -151,7 +153,7 @@ Strings JobRunner::run_on(Assembler& own, const Job& job, bool may_remember) {
   case Kind::probes:
     return {run_probes(assembler, mode(), may_remember && is_self_contained)};
   case Kind::existence:
-    return find_mnemonics({assembler, mode()}, job.texts);
+    return find_mnemonics(assembler, mode(), job.texts);
   case Kind::round_trip:
     return run_round_trips(own, mode(), job);
   default:
