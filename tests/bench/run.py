@@ -54,6 +54,12 @@ def one_launch():
     return processes(clang("gfx90a", write("line.s", instructions(1, 0))), runs=10)[0]
 
 
+def new_line(toolchain):
+    fresh_cache()
+    times = in_process("try_assemble/new", {"CAPS_TOOLCHAIN": toolchain}, repetitions=3)
+    return times["try_assemble/new"]
+
+
 def cold():
     comparison("Cold: a whole capsctl process with --no-cache")
     targets = capsctl("targets").stdout.split()
@@ -101,10 +107,8 @@ def lines():
             lambda _: libcaps.Toolchain(BACK_ENDS[name], cache=False).assemble("gfx90a", many), 3
         )
         faster(f"100,000 such lines, {name}, Python", ours, "a launch each", launch * len(many))
-        fresh_cache()
-        ours = in_process("try_assemble/new", {"CAPS_TOOLCHAIN": BACK_ENDS[name]})[
-            "try_assemble/new"
-        ]
+        rounds = [(new_line(BACK_ENDS[name]), one_launch()) for _ in range(5)]
+        ours, launch = map(statistics.median, zip(*rounds))
         faster(f"a new line, worker up, {name}, C", ours, "one launch", launch, goal)
         ours = calls(lambda n: libcaps.tryAssemble(many[n], "gfx90a", BACK_ENDS[name]), 500)
         faster("the same, Python", ours, "one launch", launch, 10)

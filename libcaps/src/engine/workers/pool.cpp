@@ -11,6 +11,17 @@ namespace {
 
 thread_local uid_t thread_user = 0;
 
+// A run of libLLVM frees thousands of small blocks, of which malloc keeps only seven of each size
+// at hand. clang and comgr are left with that default: with more, comgr 6.3 crashes as it prints a
+// diagnostic.
+Strings variables_for(const Toolchain& toolchain) {
+  Strings variables = toolchain.variables;
+  if (toolchain.backend == Backend::llvm_library) {
+    variables.emplace_back("GLIBC_TUNABLES=glibc.malloc.tcache_count=256");
+  }
+  return variables;
+}
+
 } // namespace
 
 void WorkerPool::set_user(uid_t user) { thread_user = user; }
@@ -66,7 +77,7 @@ std::unique_ptr<Worker> WorkerPool::find_or_start(const Toolchain& toolchain) {
   return std::make_unique<Worker>(Worker{
       toolchain.fingerprint, launch_worker({"assemble", toolchain.path, toolchain.fingerprint,
                                             std::to_string(m_idle_limit.count())},
-                                           toolchain.variables)});
+                                           variables_for(toolchain))});
 }
 
 void WorkerPool::put_back(std::unique_ptr<Worker> worker) {
