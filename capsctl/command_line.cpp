@@ -133,6 +133,17 @@ private:
     }
   }
 
+  [[noreturn]] void refuse_option(const std::string& name,
+                                  const std::vector<const Argument*>& known) const {
+    const std::string help = fmt::format("see `capsctl {} --help`", m_command.name);
+    std::string advice = suggestion(name, transformed(known, &Argument::usage));
+    if (std::ranges::count(m_arguments, "FLAG...", &Argument::usage) > 0) {
+      advice = "; put the compiler's flags after --, and " + help;
+    }
+    throw Error(CAPS_BAD_INPUT, "{} has no option {}{}", m_command.name, quote(name),
+                advice.empty() ? "; " + help : advice);
+  }
+
   // Returns the positionals. CLI11 would add a fifth to a cached `get`, most of it before main().
   Strings store_options(Strings words) {
     std::vector<const Argument*> known;
@@ -169,14 +180,7 @@ private:
         store_option(*std::ranges::find(m_arguments, usage, &Argument::usage));
       } else if (code != 0 || name != argument.usage) {
         // An abbreviation is refused too, since a later release's option could change its meaning.
-        const bool takes_flags = std::ranges::count(m_arguments, "FLAG...", &Argument::usage) > 0;
-        const std::string near = suggestion(name, transformed(known, &Argument::usage));
-        throw Error(CAPS_BAD_INPUT, "{} has no option {}{}", m_command.name, quote(name),
-                    !near.empty() && !takes_flags
-                        ? near
-                        : fmt::format("; {}see `capsctl {} --help`",
-                                      takes_flags ? "put the compiler's flags after --, and " : "",
-                                      m_command.name));
+        refuse_option(name, known);
       } else {
         store_option(argument);
       }

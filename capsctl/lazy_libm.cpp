@@ -24,4 +24,3 @@ UNARY(cos) UNARY(cosh) UNARY(sin) UNARY(sinh) UNARY(tan) UNARY(tanh)
 UNARY(exp) UNARY(log) UNARY(log2) UNARY(log10) BINARY(pow) UNARY(sqrt)
 BINARY(fmod) UNARY(trunc)
 LAZY(int, fegetround, (), ()) LAZY(int, fesetround, (int mode), (mode))
-    // clang-format on

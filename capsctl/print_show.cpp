@@ -4,6 +4,7 @@
 #include "print_summary.hpp"
 #include "printers.hpp"
 #include "shown.hpp"
+#include "support/lists.hpp"
 
 #include <unistd.h>
 
@@ -64,25 +65,24 @@ std::vector<const Key*> keys_matching(const Strings& patterns) {
   return keys;
 }
 
-bool differs(const Key& key, const std::vector<Column>& columns) {
-  const std::string first = columns[0].cell(key);
-  return std::ranges::any_of(columns,
-                             [&](const Column& other) { return other.cell(key) != first; });
+Strings cells_of(const Key& key, const std::vector<Column>& columns) {
+  return transformed(columns, [&key](const Column& column) { return column.cell(key); });
+}
+
+bool are_all_equal(const Strings& cells) {
+  return std::ranges::count(cells, cells[0]) == std::ssize(cells);
 }
 
 // Returns false if the row is left out.
 bool add_key_row(Table& table, const Key& key, std::string_view mark,
                  const std::vector<Column>& columns, bool only_differences) {
-  Strings cells{std::string(key.section()), fmt::format("{}{}", key.name(), mark)};
-  cells.reserve(cells.size() + columns.size());
-  for (const Column& column : columns) {
-    cells.push_back(column.cell(key));
-  }
-  const bool is_uneven =
-      std::count(cells.begin() + 2, cells.end(), cells[2]) != std::ssize(columns);
-  const bool is_shown = is_uneven || ((cells[2] != "-" || is_bare(key)) && !only_differences);
+  Strings cells = cells_of(key, columns);
+  const bool differs = !are_all_equal(cells);
+  const bool is_shown = differs || ((cells[0] != "-" || is_bare(key)) && !only_differences);
   if (is_shown) {
-    table.add_row(std::move(cells), is_uneven);
+    cells.insert(cells.begin(),
+                 {std::string(key.section()), fmt::format("{}{}", key.name(), mark)});
+    table.add_row(std::move(cells), differs);
   }
   return is_shown;
 }
@@ -110,7 +110,8 @@ void print_show(const api::ShowResult& result, const api::ShowRequest& request) 
     const bool has_two_values = std::ranges::any_of(
         columns, [&](const Column& column) { return column.has_own_bare_value(key); });
     if (has_two_values) { // where only rocisa's values differ, this row shows that the chips agree
-      add_key_row(table, bare_key(key), "", columns, request.differences && !differs(key, columns));
+      add_key_row(table, bare_key(key), "", columns,
+                  request.differences && are_all_equal(cells_of(key, columns)));
     }
     const bool is_marked = has_two_values && !key.caveat().empty();
     if (add_key_row(table, key, is_marked ? "*" : "", columns, request.differences) && is_marked) {

@@ -83,6 +83,7 @@ def test_with_takes_instructions_as_targets_does(redis):
 def test_an_option_that_would_be_ignored_is_refused(redis):
     assert "for publish" in capsctl("fleet", "--host", "old", status=2).stderr
     assert "not for publish" in capsctl("fleet", "publish", "--drift", status=2).stderr
+    assert "did you mean --target?" in capsctl("fleet", "--targets", "gfx942", status=2).stderr
     assert "no password" in capsctl("fleet", "--password-file", "/dev/null", status=2).stderr
 
 

@@ -138,10 +138,12 @@ void keep_hosts_that_run(Context& context, const api::FleetRequest& request,
   runs.files = binaries.files_with_code();
   runs.missing = binaries.missing;
   const Errors unread = binaries.errors();
-  if (runs.files == 0) {
-    throw unread.empty()
-        ? Error(CAPS_NOT_KNOWN, "no device code was found in {}", first_few(request.runs, 1))
-        : *worst_of(unread);
+  if (runs.files == 0 && !unread.empty()) {
+    throw Error(*worst_of(unread));
+  }
+  if (runs.files == 0 && runs.missing.empty()) {
+    throw Error(CAPS_NOT_KNOWN, "no device code was found in {}",
+                first_few(transformed(request.runs, quote)));
   }
   for (const Error& error : unread) {
     add_error(result.errors, error);

@@ -21,7 +21,7 @@ class DeviceCount(Record):
 class PublishedToolchain(Toolchain):
     answers: str = about("The digest under which its answers are stored.")
     answers_with_isa: Omitted[str] = about(
-        "The same with its instructions, but for --no-isa and 0.1.0."
+        "That of the same with the instructions; --no-isa and 0.1.0 leave it out."
     )
 
 
