@@ -79,6 +79,7 @@ Partial<api::HasResult> run_has(Context& context, const api::HasRequest& request
                                 ? Answers(targets.size(), std::string())
                                 : provider.existence_on_chip(targets, mnemonics, wave);
   Partial<api::HasResult> result;
+  bool has_tried_leniency = false; // it is the toolchain's, so one target tells
   for (size_t index = 0; index < targets.size(); ++index) {
     const bool is_first = result.value.targets.empty();
     std::vector<api::Existence> entries;
@@ -97,7 +98,8 @@ Partial<api::HasResult> run_has(Context& context, const api::HasRequest& request
         entries.push_back(entry.value());
       }
     }
-    if (!mnemonics.empty() && result.errors.empty()) {
+    if (!mnemonics.empty() && result.errors.empty() && targets[index].needs_wave64(wave) &&
+        !std::exchange(has_tried_leniency, true)) {
       warn_if_lenient(provider, targets[index], wave, nullptr, result.warnings);
     }
     if (!entries.empty()) {
