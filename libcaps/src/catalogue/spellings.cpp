@@ -38,24 +38,30 @@ std::string with_other_destination(std::string_view mnemonic, std::string_view o
              : "";
 }
 
+std::string meanings_in_words(std::string_view mnemonic) {
+  Strings described;
+  for (const SpeltName& entry : k_spelt_names) {
+    if (entry.name.view() == mnemonic) {
+      const std::string where = join(split(entry.where.view(), " "), " and ");
+      described.push_back(
+          fmt::format("{} on {}", entry.meaning.view(), replace_all(where, "?", "x")));
+    }
+  }
+  return join(described, ", and ");
+}
+
 } // namespace
 
 Strings other_names(std::string_view mnemonic, const Target& target, const Target* from) {
   std::vector<uint16_t> meanings;
-  Strings described;
   for (const SpeltName& entry : k_spelt_names) {
-    if (entry.name.view() == mnemonic) {
-      std::string where = join(split(entry.where.view(), " "), " and ");
-      std::ranges::replace(where, '?', 'x');
-      described.push_back(fmt::format("{} on {}", entry.meaning.view(), where));
-      if (from == nullptr || from->matches(entry.where.view())) {
-        meanings.push_back(entry.group);
-      }
+    if (entry.name.view() == mnemonic && (from == nullptr || from->matches(entry.where.view()))) {
+      meanings.push_back(entry.group);
     }
   }
   if (meanings.size() > 1) {
     throw Error(CAPS_BAD_INPUT, "{} is {}; say with --from which target it was written for",
-                mnemonic, join(described, ", and "));
+                mnemonic, meanings_in_words(mnemonic));
   }
   Strings names;
   for (const uint16_t group : meanings) {
