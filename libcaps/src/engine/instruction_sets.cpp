@@ -20,7 +20,8 @@ InstructionSet candidates_in(std::string_view table) {
   return {{names.begin(), std::ranges::unique(names).begin()}, !table.empty()};
 }
 
-std::vector<Question> existence_questions(const Strings& targets, const Strings& mnemonics) {
+std::vector<Question> existence_questions(std::span<const TargetAndWave> targets,
+                                          const Strings& mnemonics) {
   Strings groups;
   for (std::span rest(mnemonics); !rest.empty();) {
     const size_t count = std::min(rest.size(), k_mnemonics_per_question);
@@ -28,9 +29,9 @@ std::vector<Question> existence_questions(const Strings& targets, const Strings&
     rest = rest.subspan(count);
   }
   std::vector<Question> questions;
-  for (const std::string& target : targets) {
+  for (const auto& [target, wave64] : targets) {
     for (const std::string& group : groups) {
-      questions.push_back({Question::Kind::existence, target, false, group});
+      questions.push_back({Question::Kind::existence, target, wave64, group});
     }
   }
   return questions;

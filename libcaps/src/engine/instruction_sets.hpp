@@ -16,8 +16,14 @@ struct InstructionSet {
 // `instruction_set` question has an Existence for each.
 InstructionSet candidates_in(std::string_view table);
 
+struct TargetAndWave {
+  std::string target;
+  bool wave64 = false; // in place of its default
+};
+
 // The same number of questions for each target, in the targets' order.
-std::vector<Question> existence_questions(const Strings& targets, const Strings& mnemonics);
+std::vector<Question> existence_questions(std::span<const TargetAndWave> targets,
+                                          const Strings& mnemonics);
 
 // One answer for each of those targets.
 std::vector<Result<std::string>> joined_by_target(std::span<const Result<std::string>> answers,

@@ -339,7 +339,8 @@ Answers Session::work_out(const Description& described, std::vector<const Questi
   if (sets.empty()) {
     return put_to_worker(questions);
   }
-  const Strings targets = transformed(sets, &Question::target);
+  const auto targets =
+      transformed(sets, [](const Question* set) { return TargetAndWave{set->target}; });
   const Question table{Question::Kind::mnemonics};
   const std::vector<Question> parts =
       existence_questions(targets, candidates_in(ask({&table, 1})[0].value()).mnemonics);

@@ -60,13 +60,10 @@ Constants ToolchainProvider::constants(const Target& target) {
 
 Answers ToolchainProvider::existence(std::span<const Target> targets, const Strings& mnemonics,
                                      int wave) {
-  std::vector<Question> questions =
-      existence_questions(transformed(targets, &Target::name), mnemonics);
-  for (size_t index = 0; index < questions.size(); ++index) {
-    questions[index].wave64 =
-        targets[index / (questions.size() / targets.size())].needs_wave64(wave);
-  }
-  return joined_by_target(ask(questions), targets.size());
+  const auto asked = transformed(targets, [wave](const Target& target) {
+    return TargetAndWave{target.name(), target.needs_wave64(wave)};
+  });
+  return joined_by_target(ask(existence_questions(asked, mnemonics)), targets.size());
 }
 
 std::vector<Result<InstructionSet>>
