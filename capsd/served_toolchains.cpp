@@ -23,7 +23,7 @@ std::shared_ptr<Session> find_fingerprint(const Sessions& sessions, std::string_
 
 void ServedToolchains::serve(const Strings& names) {
   const std::lock_guard lock(m_mutex);
-  if (discovers() && names.empty()) {
+  if (discovers(m_served) && names.empty()) {
     return;
   }
   List listed;
@@ -35,8 +35,8 @@ void ServedToolchains::serve(const Strings& names) {
   m_served = std::move(listed);
 }
 
-bool ServedToolchains::discovers() const {
-  return !m_served.empty() && m_served.front()->name.empty();
+bool ServedToolchains::discovers(const List& served) {
+  return !served.empty() && served.front()->name.empty();
 }
 
 ServedToolchains::List ServedToolchains::list() {
@@ -130,7 +130,7 @@ Strings ServedToolchains::discover() {
            std::ranges::count(installed.toolchains, served->name, &Toolchain::path) == 0;
   });
   for (const Toolchain& toolchain : installed.toolchains) {
-    if (discovers() && !find_fingerprint(sessions, toolchain.fingerprint) &&
+    if (discovers(m_served) && !find_fingerprint(sessions, toolchain.fingerprint) &&
         std::ranges::count(m_served, toolchain.path, &Served::name) == 0) {
       m_served.push_back(std::make_shared<Served>(Served{toolchain.path, true}));
     }
@@ -141,7 +141,7 @@ Strings ServedToolchains::discover() {
 Strings ServedToolchains::refresh() {
   Sessions sessions = current().value;
   Strings paths;
-  if (list().front()->name.empty()) {
+  if (discovers(list())) {
     paths = discover(); // which tells new from known by the fingerprints just checked
     sessions = current().value;
   }

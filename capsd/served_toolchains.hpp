@@ -51,7 +51,7 @@ private:
   };
   using List = std::vector<std::shared_ptr<Served>>;
 
-  [[nodiscard]] bool discovers() const; // the caller holds the mutex
+  static bool discovers(const List& served);
   List list();
   std::shared_ptr<Session> session_of(const Served& served);
   std::shared_ptr<Session> checked(Served& served);

@@ -62,10 +62,8 @@ Strings read_hosts(Redis& redis, uint32_t quiet_after, Partial<api::FleetResult>
 }
 
 Error no_answer_for(const Strings& hosts, const std::string& reason) {
-  const auto named = std::span(hosts).first(std::min(hosts.size(), k_hosts_named_per_error));
-  const size_t others = hosts.size() - named.size();
-  return Error(CAPS_NOT_KNOWN, "no answer for {}{}: {}", join(transformed(named, quote), ", "),
-               others != 0 ? fmt::format(" and {} more", others) : "", reason);
+  return Error(CAPS_NOT_KNOWN, "no answer for {}: {}",
+               first_few(transformed(hosts, quote), k_hosts_named_per_error), reason);
 }
 
 } // namespace
