@@ -108,10 +108,10 @@ def lines():
         )
         faster(f"100,000 such lines, {name}, Python", ours, "a launch each", launch * len(many))
         rounds = [(new_line(BACK_ENDS[name]), one_launch()) for _ in range(5)]
-        ours, launch = map(statistics.median, zip(*rounds))
-        faster(f"a new line, worker up, {name}, C", ours, "one launch", launch, goal)
+        ours, theirs = map(statistics.median, zip(*rounds))
+        faster(f"a new line, worker up, {name}, C", ours, "one launch", theirs, goal)
         ours = calls(lambda n: libcaps.tryAssemble(many[n], "gfx90a", BACK_ENDS[name]), 500)
-        faster("the same, Python", ours, "one launch", launch, 10)
+        faster("the same, Python", ours, "one launch", theirs, 10)
 
 
 def launchers():

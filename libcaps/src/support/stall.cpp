@@ -171,8 +171,11 @@ Duration FileTimeLimit::current() {
 // If the root file system stalls, so does every program.
 std::optional<struct stat> local_status(const std::string& path) {
   struct stat status{};
-  if (path.empty() || is_the_kernels(path)) {
-    return path.empty() ? status : status_or_none(path);
+  if (path.empty()) {
+    return status;
+  }
+  if (is_the_kernels(path)) {
+    return status_or_none(path);
   }
   if (path.starts_with('/')) {
     const Fd on_root = open_from_cache(path, RESOLVE_NO_XDEV);

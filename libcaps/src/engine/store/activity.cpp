@@ -32,13 +32,12 @@ void unlock(const Fd& file, off_t byte) {
   fcntl(file.get(), F_OFD_SETLK, &lock);
 }
 
-// No count comes near this limit, and almost any six numbers made of other bytes pass it.
+// No count or time comes near this limit, and random bytes almost always exceed it.
 bool is_damaged(const Activity& activity) {
+  constexpr uint64_t k_limit = uint64_t{1} << 52;
   const auto& [hits, misses, failures, probes, calls, microseconds] = activity.counters;
-  return (hits | misses | failures | probes | calls | microseconds |
-          static_cast<uint64_t>(activity.trouble_time)) >>
-             52 !=
-         0;
+  const auto time = static_cast<uint64_t>(activity.trouble_time);
+  return std::max({hits, misses, failures, probes, calls, microseconds, time}) >= k_limit;
 }
 
 Activity read_from(const Fd& file) {
